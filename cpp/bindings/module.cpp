@@ -1,0 +1,18 @@
+#include "convert.hpp"
+
+namespace py = pybind11;
+using namespace py::literals;
+
+PYBIND11_MODULE(_core, module, py::mod_gil_not_used()) {
+  module.def("config", [] {
+    const softroot::Config found = softroot::config();
+    return py::dict("version"_a = found.version, "compiler"_a = found.compiler,
+                    "eigen"_a = found.eigen, "isa"_a = found.isa, "best_isa"_a = found.best_isa,
+                    "openmp"_a = found.openmp, "max_threads"_a = found.max_threads);
+  });
+  module.def("release_threads", &softroot::release_threads);
+
+  softroot::bindings::bind_fuzzy(module);
+  softroot::bindings::bind_threeway(module);
+  softroot::bindings::bind_validity(module);
+}

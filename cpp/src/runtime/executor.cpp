@@ -1,0 +1,97 @@
+#include "runtime/executor.hpp"
+
+#include <algorithm>
+#include <exception>
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+#include "runtime/checks.hpp"
+
+namespace softroot {
+
+using namespace std::chrono_literals;
+
+int max_threads() {
+#ifdef _OPENMP
+  return omp_get_max_threads();  // Read at each call, so that threadpoolctl's limits hold.
+#else
+  return 1;
+#endif
+}
+
+void release_threads() {
+#if defined(_OPENMP) && defined(__GNUC__) && !defined(__clang__)
+  omp_pause_resource_all(omp_pause_soft);  // Only libgomp lacks a fork handler of its own.
+#endif
+}
+
+Executor::Executor(const RunOptions& options) : callback_(options.progress) {
+  require(options.n_threads >= 0, "n_threads", options.n_threads, "positive, or 0 for all");
+  // Far more threads than cores gain nothing, and libgomp aborts when it cannot start one.
+  static const int most = 4 * static_cast<int>(std::max(1u, std::thread::hardware_concurrency()));
+  n_threads_ = options.n_threads > 0 ? std::min(options.n_threads, most) : max_threads();
+}
+
+void Executor::checkpoint() {
+  if (callback_ && std::this_thread::get_id() == caller_ && !stopping_) {
+    if (const auto now = Clock::now(); now >= next_report_) {
+      next_report_ = now + 50ms;
+      if (!callback_({stage_, std::min(done_.load(), total_), total_})) stopping_ = true;
+    }
+  }
+  if (stopping_) throw Cancelled();
+}
+
+void Executor::begin_stage(const char* stage, Index total) {
+  if (in_threaded_loop_) return;
+  stage_ = stage;
+  total_ = total;
+  done_ = 0;
+}
+
+void Executor::for_each(Index n_tasks, const std::function<void(Index, int)>& body, bool threaded) {
+  if (threaded && n_tasks > 1 && n_threads_ > 1 && !in_threaded_loop_) {
+    return run_threaded(n_tasks, body);
+  }
+  for (Index task = 0; task < n_tasks; ++task) {
+    checkpoint();
+    body(task, 0);
+  }
+}
+
+void Executor::run_threaded(Index n_tasks, const std::function<void(Index, int)>& body) {
+  std::atomic<Index> next_task{0}, n_finished{0};
+  std::atomic<int> next_worker{0};
+  std::atomic<bool> failed{false};
+  std::exception_ptr failure;
+  in_threaded_loop_ = true;
+
+#ifdef _OPENMP
+#pragma omp parallel num_threads(static_cast<int>(std::min<Index>(n_threads_, n_tasks)))
+#endif
+  try {
+    const int worker = next_worker++;
+    for (Index task; (task = next_task++) < n_tasks; ++n_finished) {
+      checkpoint();
+      body(task, worker);
+    }
+    // Only the calling thread can hear a request to stop, so it must not block at the barrier.
+    if (callback_ && std::this_thread::get_id() == caller_) {
+      for (const auto idle_since = Clock::now(); n_finished < n_tasks; checkpoint()) {
+        const auto idle = Clock::now() - idle_since;
+        if (idle > 2ms) std::this_thread::sleep_for(std::min<Clock::duration>(idle / 16, 20ms));
+        if (idle > 50us) std::this_thread::yield();
+      }
+    }
+  } catch (...) {
+    if (!failed.exchange(true)) failure = std::current_exception();
+    stopping_ = true;
+  }
+
+  in_threaded_loop_ = false;
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace softroot
