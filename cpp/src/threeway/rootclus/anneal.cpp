@@ -1,0 +1,165 @@
+#include "threeway/rootclus/anneal.hpp"
+
+#include <array>
+
+#include "threeway/rootclus/subject_search.hpp"
+#include "threeway/rootclus/sweep.hpp"
+
+namespace softroot::threeway {
+namespace {
+
+// Twice the residual variance is the temperature at which draws follow the likelihood.
+void cool(State& state, double heat, Index n_sweeps, Random& random) {
+  const Similarities& data = state.problem().data;
+  const double start = heat * 2 * std::max(state.error() / data.pairs, 1e-3);
+  for (Index step = 0; step < n_sweeps; ++step) {
+    hot_sweep(state, start * (1 - 0.8 * step / n_sweeps), random);
+    state.fit_weights();
+  }
+  descend(state);
+}
+
+void shake_subjects(State& state, Index patience, Random& random) {
+  SubjectSearch search(state, random);
+  for (Subject& subject : state.subjects) search.shake(subject, patience);
+  descend(state);
+}
+
+enum class Trial { dissolve, reopen, carve, merge, shift, reheat };
+constexpr std::array kTrials{Trial::dissolve, Trial::reopen, Trial::carve, Trial::merge,
+                             Trial::shift,    Trial::shift,  Trial::reheat};
+
+// Other roots to try. Returns the root that is new, if one is.
+Index propose(Labels& roots, const State& state, const RootSeeder& seeder, Trial kind,
+              Random& random) {
+  const Index size = state.problem().n_clusters, n_objects = state.problem().data.n_objects;
+  const Index j = random.below(size);
+  const auto reopen = [&] {
+    const auto n_tries = static_cast<Index>(std::pow(n_objects + 1.0, random.uniform()));
+    seeder.open(roots, j, n_tries, 0.4 + 0.6 * random.uniform(), random);
+    return j;
+  };
+  const Index object = random.below(n_objects), home = roots[object];
+  switch (kind) {
+    case Trial::dissolve:
+      std::replace(roots.begin(), roots.end(), j, kNone);
+      return kNone;
+    case Trial::reopen:  // Among the objects that were in no root.
+      std::replace(roots.begin(), roots.end(), j, size);
+      reopen();
+      std::replace(roots.begin(), roots.end(), size, kNone);
+      return j;
+    case Trial::carve: {  // Anywhere, even inside another root.
+      const Labels old = roots;
+      std::fill(roots.begin(), roots.end(), kNone);
+      reopen();
+      for (Index i = 0; i < n_objects; ++i) {
+        if (roots[i] == kNone && old[i] != j) roots[i] = old[i];
+      }
+      return j;
+    }
+    case Trial::merge:  // Then reopen.
+      std::replace(roots.begin(), roots.end(), j, home == j ? kNone : home);
+      return reopen();
+    default: {  // An object and its nearest neighbours leave their root, or join one.
+      Index target = kNone;
+      if (home == kNone || random.below(4) == 0) {
+        target = state.subjects[random.below(state.subjects.size())].labels()[object];
+        if (target == home) target = j;
+      }
+      std::vector<Index> peers;
+      for (Index i = 0; i < n_objects; ++i) {
+        if (roots[i] == home && i != object) peers.push_back(i);
+      }
+      std::stable_sort(peers.begin(), peers.end(), [&](Index a, Index b) {
+        return seeder.similarity(object, a) > seeder.similarity(object, b);
+      });
+      const double most = std::min<double>(peers.size(), n_objects / size + 1);
+      peers.resize(static_cast<Index>(std::pow(most + 1, random.uniform())) - 1);
+      roots[object] = target;
+      for (const Index i : peers) roots[i] = target;
+      return kNone;
+    }
+  }
+}
+
+void move_roots(State& state, const RootSeeder& seeder, Trial kind, Random& random) {
+  Labels roots = state.roots();
+  const Index opened = propose(roots, state, seeder, kind, random);
+  state.set_roots(roots);
+  state.fit_weights();
+  // The subjects adapt first, or the next sweep would simply undo the change.
+  SubjectSearch search(state, random);
+  for (Subject& subject : state.subjects) {
+    search.descend(subject);
+    if (opened != kNone) search.try_emptying(subject, opened);
+    search.shake(subject, 2);
+  }
+  descend(state);
+}
+
+}  // namespace
+
+Effort::Effort(const Problem& problem) {
+  // In proportion to the time of one trial of other roots: judging objects, and moving some.
+  const double n_objects = problem.data.n_objects;
+  const double work = problem.data.n_subjects * n_objects * (problem.n_clusters + n_objects / 10);
+  const auto affordable = [&](double budget, double least, double most) {
+    return static_cast<Index>(std::clamp(budget / work, least, most));
+  };
+  hot_sweeps = 20;
+  subject_patience = std::max<Index>(20, 3 * problem.n_clusters);
+  root_patience = std::max(affordable(1e5, 30, 60), 4 * problem.n_clusters);
+  most_root_trials = affordable(3e8, 10, 300);
+  most_runs = 4 * affordable(2e5, work < 1e6 ? 2 : 1, 6);
+}
+
+void anneal(State& state, const Effort& effort, Random& random) {
+  state.fit_weights();
+  SubjectSearch search(state, random);
+  for (Subject& subject : state.subjects) search.descend(subject);
+  state.fit_weights();
+  cool(state, 2, effort.hot_sweeps, random);
+}
+
+void refine(State& state, const RootSeeder& seeder, const Effort& effort, Random& random) {
+  const double tolerance = state.problem().data.tolerance;
+  shake_subjects(state, effort.subject_patience, random);
+  State trial = state;
+  for (Index count = 0, failures = 0;
+       count < effort.most_root_trials && failures < effort.root_patience; ++count) {
+    trial = state;
+    const Trial kind = kTrials[random.below(kTrials.size())];
+    if (kind == Trial::reheat) {
+      cool(trial, std::pow(4, random.uniform()), effort.hot_sweeps / 4, random);
+    } else {
+      move_roots(trial, seeder, kind, random);
+    }
+    // The incumbent's subjects have been searched for longer, so let a trial catch up while it can.
+    while (trial.roots() != state.roots()) {
+      const double before = trial.objective();
+      shake_subjects(trial, 2, random);
+      const double gain = before - trial.objective();
+      if (gain <= tolerance || trial.objective() - 4 * gain > state.objective()) break;
+    }
+    const double before = state.objective();
+    const Labels old_roots = state.roots();
+    if (trial.objective() < before - tolerance) std::swap(state, trial);
+    borrow_partitions(state, {trial.solution({})}, random);
+    const bool progress = state.objective() < before - tolerance && state.roots() != old_roots;
+    failures = progress ? 0 : failures + 1;
+  }
+  shake_subjects(state, effort.subject_patience, random);
+}
+
+void borrow_partitions(State& state, const std::vector<Solution>& solutions, Random& random) {
+  const double before = state.error();
+  SubjectSearch search(state, random);
+  for (std::size_t h = 0; h < state.subjects.size(); ++h) {
+    for (const Solution& other : solutions)
+      search.try_partition(state.subjects[h], other.labels[h]);
+  }
+  if (state.error() < before) descend(state);
+}
+
+}  // namespace softroot::threeway

@@ -1,0 +1,93 @@
+"""Numbers, names and columns out of arrays and frames, without importing a frame library."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import issparse
+
+Name = str | int | float
+Names = tuple[Name, ...]
+
+
+def is_frame(data: Any) -> bool:
+    """Whether this is a pandas or polars data frame."""
+    return hasattr(data, "columns") and hasattr(data, "to_numpy")
+
+
+def is_blank(value: Any) -> bool:
+    """Whether a cell is None, NaN, pandas' NA, masked or only white space."""
+    if isinstance(value, str):
+        return not value.strip()
+    equal = value == value  # False for NaN; NA and masked give themselves back.
+    return value is None or not (equal is True or equal is np.True_)
+
+
+def as_names(labels: Iterable[Any], what: str, count: int | None = None) -> Names:
+    """Distinct names, as plain text and numbers. They are compared as text: 1 is "1"."""
+    plain = (label.item() if isinstance(label, np.generic) else label for label in labels)
+    names = tuple(name if isinstance(name, str | int | float) else str(name) for name in plain)
+    if count is not None and len(names) != count:
+        raise ValueError(f"{what} must hold {count} names, got {len(names)}.")
+    if repeated := [name for name, times in Counter(map(str, names)).items() if times > 1]:
+        raise ValueError(f"{what} must be distinct, but {some(repeated)} repeat: rename them.")
+    return names
+
+
+def some(names: Sequence[Any]) -> str:
+    """List the first few names, for a message."""
+    return ", ".join(map(repr, names[:5])) + (f" and {len(names) - 5} more" * (len(names) > 5))
+
+
+def as_numbers(data: Any, what: str) -> NDArray[np.float64]:
+    """Convert to float64, with NaN in blank and masked cells. Copies only if it must."""
+    if issparse(data):
+        raise ValueError(
+            f"{what} is sparse, so an absent cell could be 0 or missing: pass .toarray(), with NaN "
+            "in any missing cell."
+        )
+    try:
+        array = np.asarray(data)
+        if array.dtype.kind not in "biufO" or array.ndim == 0:
+            raise TypeError(f"it is {type(data).__name__} of {array.dtype}")
+        if array.dtype == object:
+            array = np.where(np.vectorize(is_blank, otypes=[bool])(array), np.nan, array)
+        if np.ma.is_masked(data):
+            array = np.where(data.mask, np.nan, array)
+        return np.asarray(array, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{what} must be an array of real numbers, but {error}.") from None
+
+
+def row_names(frame: Any) -> list[Any] | None:
+    """Read a pandas index, unless it only counts the rows."""
+    index = getattr(frame, "index", None)
+    return None if index is None or type(index).__name__ == "RangeIndex" else list(index)
+
+
+def columns_of(table: Any, what: str) -> dict[Any, list[Any]]:
+    """Split a frame, a dictionary of columns, an array or a list of rows into columns."""
+    if is_frame(table):
+        as_names(table.columns, f"The columns of {what}")
+        return {name: table[name].to_list() for name in table.columns}
+    if isinstance(table, Mapping):
+        columns = {name: list(column) for name, column in table.items()}
+        if len(set(map(len, columns.values()))) == 1:
+            return columns
+    elif getattr(getattr(table, "dtype", None), "names", None):
+        return {name: table[name].tolist() for name in table.dtype.names}
+    else:
+        array = table if isinstance(table, np.ndarray) else np.array(table, dtype=object)
+        if array.ndim == 2:
+            return dict(enumerate(array.T.tolist()))
+    raise ValueError(f"{what} must be a data frame, or rows or columns of equal length.")
+
+
+def encode(labels: list[Any]) -> tuple[list[Any], NDArray[np.intp]]:
+    """List the distinct labels as they come, and code each by its place, or -1 if blank."""
+    codes = dict.fromkeys(labels, -1)
+    distinct = [label for label in codes if not is_blank(label)]
+    codes.update(zip(distinct, range(len(distinct)), strict=True))
+    return distinct, np.fromiter(map(codes.__getitem__, labels), np.intp, len(labels))

@@ -1,0 +1,140 @@
+"""Proximities from long tables of pairs and from sortings."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from softroot.proximity._cells import (
+    as_names,
+    as_numbers,
+    columns_of,
+    encode,
+    is_frame,
+    row_names,
+    some,
+)
+from softroot.proximity._data import Proximities, Scale, all_missing, finish
+from softroot.proximity._matrices import reordered
+
+
+def from_pairs(
+    table: Any,
+    columns: Sequence[Any] | None = None,
+    *,
+    objects: Iterable[Any] | None = None,
+    symmetrize: bool = False,
+    scale: Scale = None,
+) -> Proximities:
+    """Build proximities from a long table with one judgement in each row.
+
+    Parameters
+    ----------
+    table : data frame, dict of columns, or list of rows
+        Subject, object, object, value; or object, object, value for one subject. A pair may come
+        in either order or in both. Pairs that do not come are missing.
+    columns : sequence, optional
+        The names of those columns, in that order. By default the table's own order.
+    objects : iterable, optional
+        The order of the objects. By default, as they first appear.
+    symmetrize, scale
+        As in :func:`from_matrices`.
+
+    Returns
+    -------
+    Proximities
+    """
+    found = columns_of(table, "table")
+    chosen = list(found if columns is None else columns)
+    if len(chosen) not in (3, 4) or any(name not in found for name in chosen):
+        raise ValueError(
+            "columns must name the table's subject, object, object and value columns (or the last "
+            f"three), got {chosen!r} for a table with {some(list(found))}."
+        )
+    *who, first, second, cells = (found[name] for name in chosen)
+    numbers = as_numbers(np.array(cells, dtype=object), f"The value column {chosen[-1]!r}")
+    subjects, h = encode(who[0]) if who else ([0], np.zeros(len(cells), np.intp))
+    names, codes = encode([name for pair in zip(first, second, strict=True) for name in pair])
+    i, k = codes[0::2], codes[1::2]
+    if (unnamed := np.flatnonzero((h < 0) | (i < 0) | (k < 0))).size:
+        raise ValueError(f"Row {unnamed[0]} of the table lacks a subject or an object: drop it.")
+    if len(names) > 2 and not np.intersect1d(i, k).size:
+        raise ValueError(
+            f"The labels do not match: no object of column {chosen[-3]!r} occurs in column "
+            f"{chosen[-2]!r}. Name the subject, object, object and value columns with columns=..."
+        )
+
+    values = all_missing(len(subjects), len(names))
+    given = np.flatnonzero(~np.isnan(numbers))
+    place = h[given], i[given], k[given]
+    values[place] = numbers[given]
+    if (conflicts := given[values[place] != numbers[given]]).size:
+        row = conflicts[0]
+        raise ValueError(
+            f"Subject {subjects[h[row]]!r} has conflicting duplicates of the pair ({first[row]!r}, "
+            f"{second[row]!r}): {numbers[row]:.9g} and {values[h[row], i[row], k[row]]:.9g}. Keep "
+            "one, average them, or give each repetition a subject name of its own."
+        )
+    data = Proximities(
+        values, as_names(subjects, "subjects") if who else None, as_names(names, "objects")
+    )
+    if objects is not None:
+        data = reordered(data, as_names(objects, "objects"))
+    return finish(data, symmetrize, scale)
+
+
+def from_sortings(
+    sortings: Any,
+    *,
+    subjects: Iterable[Any] | None = None,
+    objects: Iterable[Any] | None = None,
+    scale: Scale = None,
+) -> Proximities:
+    """Build similarities from free sortings: 1 for a pair in one group and 0 otherwise.
+
+    Parameters
+    ----------
+    sortings : array-like or data frame of shape (n_subjects, n_objects), or dict of rows
+        The group in which each subject put each object: any numbers or words, compared only
+        within a subject. A blank (None, NaN, "" or masked) means not sorted, and makes that
+        object's pairs missing. A frame's columns name the objects; its index, or a column
+        called "subject", names the subjects.
+    subjects, objects : iterable, optional
+        Names, in place of those.
+    scale
+        As in :func:`from_matrices`.
+
+    Returns
+    -------
+    Proximities
+        Marked as similarities, so the estimators need no ``proximity``.
+    """
+    who = row_names(sortings) if is_frame(sortings) else None
+    if isinstance(sortings, Mapping):
+        who, sortings = list(sortings), list(sortings.values())
+    columns = columns_of(sortings, "sortings")
+    if who is None:
+        who = next(
+            (columns.pop(key) for key in list(columns) if str(key).lower() == "subject"), None
+        )
+    if len(columns) < 2:
+        raise ValueError(f"sortings must have at least 2 objects as columns, got {len(columns)}.")
+    _, codes = encode([label for column in columns.values() for label in column])
+    groups = codes.reshape(len(columns), -1).T
+    n_subjects, n_objects = groups.shape
+
+    values = all_missing(n_subjects, n_objects)
+    done = groups >= 0
+    for matrix, row, sorted_ in zip(values, groups, done, strict=True):
+        np.copyto(matrix, row[:, None] == row, where=sorted_[:, None] & sorted_)
+    if subjects is None:
+        subjects = who
+    if objects is None and is_frame(sortings):
+        objects = columns
+    data = Proximities(
+        values,
+        None if subjects is None else as_names(subjects, "subjects", n_subjects),
+        None if objects is None else as_names(objects, "objects", n_objects),
+        "similarity",
+    )
+    return finish(data, False, scale)

@@ -1,0 +1,175 @@
+"""The ROOTCLUS estimator."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from softroot import _core
+from softroot._estimator import FromResult
+from softroot._run import RandomState, running
+from softroot.proximity import from_matrices
+from softroot.threeway._base import Floats, ThreeWayEstimator, as_labels
+from softroot.threeway._rootclus_result import RootClusResult
+
+
+class RootClus(ThreeWayEstimator):
+    """Clusters that all subjects share, and how each subject completes them to a partition.
+
+    A subject's similarity of two objects is a constant, plus the subject's weight if both are in
+    one of that subject's clusters, plus a common weight if both are in that cluster's *root*.
+    The model is ROOTCLUS (Bocci and Vicari 2019, doi:10.1007/s11336-019-09686-1).
+
+    Parameters
+    ----------
+    n_clusters : int, default=2
+        The most roots, and the most groups that any one subject can have.
+    proximity : {"similarity", "dissimilarity"}
+        Whether large values mean alike or different. Required, except for data from
+        :func:`softroot.proximity.from_sortings`.
+    penalty : float, default=0
+        The price of each non-empty root, in units of the loss.
+    individual_penalty : float, default=0
+        The price of leaving all objects out of the roots, in units of VAF; each pays its share.
+        Sortings need it, and :func:`softroot.selection.penalty_path` shows its whole range.
+    diagonal : bool, default=False
+        Whether to fit each object's proximity to itself.
+    search : {"anneal", "als"}, default="anneal"
+        "anneal" cools, tries other roots and ends in alternating least squares. "als" is the
+        latter alone, which stops at the first local optimum.
+    init : {"auto", "mean", "random"}, array or pair of arrays, default="auto"
+        "mean" grows the first roots from the mean matrix and "random" draws all labels; "auto" is
+        the first for annealing and the second for plain ALS. Or a start: ``root_labels``,
+        ``labels``, or ``(root_labels, labels)``.
+    n_init : int or "auto", default="auto"
+        The number of runs. "auto" anneals until three runs agree or a limit that depends on the
+        problem's size, and gives plain ALS 100 starts (one, from a given start).
+    max_iter : int, default=300
+        The most iterations of alternating least squares in a run. With ``search="als"``, 0 only
+        fits the weights of the start.
+    tol : float, default=1e-9
+        It stops once an iteration gains no more than this share of the variance.
+    n_threads : int, optional
+        By default every core. It never changes the result.
+    random_state : int, RandomState or Generator, optional
+        The seed.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    result_ : RootClusResult
+        The whole fit, with ``summary()``, ``to_frame()``, ``fitted()`` and ``residuals(X)``.
+    root_labels_ : ndarray of shape (n_objects,)
+        Each object's root, or -1.
+    labels_ : ndarray of shape (n_subjects, n_objects)
+        Each subject's partition.
+    root_weights_ : ndarray of shape (n_clusters,)
+    subject_weights_ : ndarray of shape (n_subjects, n_clusters)
+    constants_, subject_vaf_ : ndarray of shape (n_subjects,)
+    loss_, objective_, vaf_ : float
+    n_best_runs_, n_iter_ : int
+    converged_ : bool
+
+    Examples
+    --------
+    >>> from softroot import RootClus, datasets
+    >>> S, truth = datasets.make_rootclus(12, 10, 3, noise=0.1, random_state=0)
+    >>> model = RootClus(3, proximity="similarity", random_state=0).fit(S)
+    >>> bool((model.root_labels_ == truth.root_labels).all())
+    True
+    """
+
+    result_: RootClusResult
+    root_labels_ = FromResult[NDArray[np.int64]]()
+    labels_ = FromResult[NDArray[np.int64]]()
+    root_weights_ = FromResult[Floats]()
+
+    def __init__(
+        self,
+        n_clusters: int = 2,
+        *,
+        proximity: str | None = None,
+        penalty: float = 0.0,
+        individual_penalty: float = 0.0,
+        diagonal: bool = False,
+        search: str = "anneal",
+        init: Any = "auto",
+        n_init: int | str = "auto",
+        max_iter: int = 300,
+        tol: float = 1e-9,
+        n_threads: int | None = None,
+        random_state: RandomState = None,
+        verbose: bool = False,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.proximity = proximity
+        self.penalty = penalty
+        self.individual_penalty = individual_penalty
+        self.diagonal = diagonal
+        self.search = search
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.n_threads = n_threads
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Fit the roots and every subject's partition.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_subjects, n_objects, n_objects), or Proximities
+            Anything that :func:`softroot.proximity.from_matrices` takes. NaN is missing.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+        """
+        data = from_matrices(X)
+        params = self.get_params()
+        if not isinstance(self.init, str):
+            params |= _start(params.pop("init"), *data.shape[:2])
+        self.result_ = RootClusResult(**self._fit_with(_core.fit_rootclus, data, params))
+        return self
+
+    def fit_predict(self, X: Any, y: Any = None) -> NDArray[np.int64]:
+        """Fit, and return ``labels_``."""
+        return self.fit(X).labels_
+
+    def predict(self, X: Any) -> NDArray[np.int64]:
+        """Find new subjects' partitions, keeping the fitted roots and their weights.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_subjects, n_objects, n_objects), or Proximities
+            Judgements of the same objects, on the same scale. Labelled input is aligned by name.
+
+        Returns
+        -------
+        ndarray of shape (n_subjects, n_objects)
+            Labels, as in ``labels_``.
+        """
+        result = self._fitted()
+        data = result._aligned(X)
+        with running(self.n_threads, verbose=self.verbose) as run:
+            return _core.predict_rootclus(result, data.values, run)
+
+
+def _start(init: Any, n_subjects: int, n_objects: int) -> dict[str, NDArray[np.int64]]:
+    shapes = {"init_root_labels": (n_objects,), "init_labels": (n_subjects, n_objects)}
+    allowed = (
+        f"'auto', 'mean', 'random', integer root labels of shape {(n_objects,)}, labels of shape "
+        f"{(n_subjects, n_objects)}, or a pair of both"
+    )
+    if isinstance(init, tuple | list) and len(init) == 2 and np.ndim(init[1]) == 2:
+        return {
+            name: as_labels(part, [shape], allowed)
+            for (name, shape), part in zip(shapes.items(), init, strict=True)
+        }
+    labels = as_labels(init, shapes.values(), allowed)
+    return {name: labels for name, shape in shapes.items() if shape == labels.shape}
