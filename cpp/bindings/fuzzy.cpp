@@ -1,7 +1,150 @@
-#include "convert.hpp"
+#include "fuzzy_convert.hpp"
 
 namespace softroot::bindings {
+namespace {
 
-void bind_fuzzy(py::module_&) {}
+// Wraps a Python object that has `n_features` and `total(request)`.
+class PythonSource final : public Source {
+ public:
+  explicit PythonSource(const py::handle& source)
+      : source_(source), n_features_(source.attr("n_features").cast<Index>()) {}
+
+  Index n_features() const override { return n_features_; }
+
+  Tally total(const Request& request) override {
+    py::gil_scoped_acquire held;
+    return to_tally(source_.attr("total")(to_dict(request)));
+  }
+
+ private:
+  py::handle source_;
+  Index n_features_;
+};
+
+void read_own(const py::dict& values, FuzzyCMeansOptions& options) {
+  read_options(values, options);
+  Params(values).read("metric", options.metric);
+}
+
+void read_own(const py::dict& values, GustafsonKesselOptions& options) {
+  read_options(values, options);
+  Params(values).read("shrinkage", options.shrinkage);
+  Params(values).read("max_condition", options.max_condition);
+}
+
+void read_own(const py::dict& values, GathGevaOptions& options) {
+  Params(values).read("form", options.form);
+  Params(values).read("ridge", options.ridge);
+}
+
+void read_scales(const py::dict& values, ScaleOptions& options) {
+  Params(values).read("metric", options.metric);
+  Params(values).read("scale_factor", options.scale_factor);
+  const py::object scales = values["scales"];
+  if (Params::is_word(scales, "auto")) return;
+  const auto array = Array<double>::ensure(scales);
+  if (!array || array.size() == 0 || scales.is_none()) {
+    refuse("scales must be 'auto', a number or one number for each cluster, got ",
+           std::string(py::repr(scales)), ".");
+  }
+  options.scales = to_vector<double>(array);
+}
+
+void read_own(const py::dict& values, PossibilisticOptions& options) {
+  read_scales(values, options);
+  Params(values).read("form", options.form);
+}
+
+void read_own(const py::dict& values, PossibilisticFuzzyOptions& options) {
+  read_scales(values, options);
+  Params(values).read("a", options.a);
+  Params(values).read("b", options.b);
+  Params(values).read("typicality_exponent", options.typicality_exponent);
+}
+
+void read_own(const py::dict& values, KernelOptions& options) {
+  const Params params(values);
+  if (PyCallable_Check(values["kernel"].ptr())) {
+    options.kernel = Kernel::callable;
+    options.kernel_function = to_kernel_function(values["kernel"]);
+  } else {
+    params.read("kernel", options.kernel);
+  }
+  params.read("gamma", options.gamma);
+  params.read("degree", options.degree);
+  params.read("coef0", options.coef0);
+  params.read("n_landmarks", options.n_landmarks);
+}
+
+void read_own(const py::dict& values, RelationalOptions& options) {
+  Params(values).read("metric", options.metric);
+}
+
+void read_own(const py::dict& values, MedoidsOptions& options) {
+  Params(values).read("metric", options.metric);
+}
+
+// `input` is a dictionary of points, or a source. Returns the model, the report and the outputs.
+template <class Options>
+py::tuple fit_model(const py::object& input, const py::dict& values, const py::dict& run,
+                    const py::tuple& wanted) {
+  Options options;
+  read_options(values, run, options);
+  read_own(values, options);
+  std::optional<PythonSource> source;
+  if (!py::isinstance<py::dict>(input)) source.emplace(input);
+  const Data data = source ? Data(*source) : Data(to_points(input));
+
+  py::dict arrays;
+  const Points& points = data.points();
+  // For any other number of clusters the core has the better message.
+  const bool plausible = options.n_clusters >= 1 && options.n_clusters <= points.rows();
+  const Destination out =
+      plausible ? allocate(wanted, points.rows(), options.n_clusters, points.dtype(), arrays)
+                : Destination();
+  const FuzzyFit result = without_gil([&] { return fit(data, options, out); });
+  return py::make_tuple(to_dict(result.model), to_dict(result.report), arrays);
+}
+
+py::dict predict_arrays(const py::dict& fields, const py::dict& input, const py::dict& run,
+                        const py::tuple& wanted) {
+  const FuzzyModel model = to_model(fields);
+  const Points points = to_points(input);
+  const RunOptions options = to_run_options(run);
+  py::dict arrays;
+  const Destination out =
+      allocate(wanted, points.rows(), model.n_clusters(), points.dtype(), arrays);
+  arrays["objective"] = without_gil([&] { return predict_into(model, points, out, options); });
+  return arrays;
+}
+
+py::dict answer_request(const py::dict& fields, const py::dict& input, const py::dict& run) {
+  const Request request = to_request(fields);
+  const Points block = to_points(input);
+  const RunOptions options = to_run_options(run);
+  return to_dict(without_gil([&] { return answer(request, block, options); }));
+}
+
+py::dict merge_tallies(const std::vector<py::dict>& tallies) {
+  Tally total;
+  for (const py::dict& tally : tallies) total.merge(to_tally(tally));
+  return to_dict(total);
+}
+
+}  // namespace
+
+void bind_fuzzy(py::module_& module) {
+  module.def("fit_fuzzy_c_means", &fit_model<FuzzyCMeansOptions>);
+  module.def("fit_gustafson_kessel", &fit_model<GustafsonKesselOptions>);
+  module.def("fit_gath_geva", &fit_model<GathGevaOptions>);
+  module.def("fit_possibilistic", &fit_model<PossibilisticOptions>);
+  module.def("fit_possibilistic_fuzzy", &fit_model<PossibilisticFuzzyOptions>);
+  module.def("fit_kernel", &fit_model<KernelOptions>);
+  module.def("fit_relational", &fit_model<RelationalOptions>);
+  module.def("fit_medoids", &fit_model<MedoidsOptions>);
+  module.def("predict_fuzzy", &predict_arrays);
+  module.def("answer", &answer_request);
+  module.def("merge_tallies", &merge_tallies);
+}
 
 }  // namespace softroot::bindings

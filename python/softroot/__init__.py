@@ -2,11 +2,33 @@
 
 from softroot import _core, datasets, proximity
 from softroot._config import cmake_dir, get_config, show_config
+from softroot.fuzzy import (
+    CoincidentClustersWarning,
+    FuzzyCMeans,
+    FuzzyCMedoids,
+    FuzzyResult,
+    GathGeva,
+    GustafsonKessel,
+    KernelFuzzyCMeans,
+    PossibilisticCMeans,
+    PossibilisticFuzzyCMeans,
+    RelationalFuzzyCMeans,
+)
 from softroot.threeway import RootClus
 
 __version__: str = _core.config()["version"]
 
 __all__ = [
+    "CoincidentClustersWarning",
+    "FuzzyCMeans",
+    "FuzzyCMedoids",
+    "FuzzyResult",
+    "GathGeva",
+    "GustafsonKessel",
+    "KernelFuzzyCMeans",
+    "PossibilisticCMeans",
+    "PossibilisticFuzzyCMeans",
+    "RelationalFuzzyCMeans",
     "RootClus",
     "cmake_dir",
     "datasets",

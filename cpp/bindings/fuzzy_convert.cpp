@@ -1,0 +1,237 @@
+#include "fuzzy_convert.hpp"
+
+#include "runtime/memory.hpp"
+
+namespace softroot::bindings {
+namespace {
+
+// Each struct's fields are listed once, for both directions.
+#define FIELD(name) visit(#name, value.name)
+
+template <class Visit>
+void for_fields(Rule& value, const Visit& visit) {
+  FIELD(rule), FIELD(m), FIELD(temperature), FIELD(crispness), FIELD(noise_cost), FIELD(scales);
+  FIELD(a), FIELD(b), FIELD(typicality_exponent);
+}
+
+template <class Visit>
+void for_fields(FuzzyModel& value, const Visit& visit) {
+  for_fields(static_cast<Rule&>(value), visit);
+  FIELD(kind), FIELD(metric), FIELD(centers), FIELD(merged_into);
+  FIELD(feature_factors), FIELD(whitening), FIELD(coloring);
+  if (value.kind == ModelKind::gustafson_kessel || value.kind == ModelKind::gath_geva) {
+    FIELD(covariances), FIELD(priors), FIELD(log_volume);
+    FIELD(shrinkage), FIELD(max_condition), FIELD(ridge);
+  } else if (value.kind != ModelKind::centers) {
+    FIELD(landmarks), FIELD(coefficients), FIELD(constants);
+    FIELD(kernel), FIELD(gamma), FIELD(degree), FIELD(coef0);
+    FIELD(dissimilarity), FIELD(spread), FIELD(medoids);
+  }
+}
+
+template <class Visit>
+void for_fields(FitReport& value, const Visit& visit) {
+  FIELD(objective), FIELD(n_iter), FIELD(converged), FIELD(history), FIELD(n_starts);
+  FIELD(n_searched_rows), FIELD(merged_into), FIELD(safe_m);
+}
+
+template <class Visit>
+void for_fields(Frame& value, const Visit& visit) {
+  FIELD(origin), FIELD(scale), FIELD(weight_scale), FIELD(orders_of_magnitude);
+  FIELD(single_precision), FIELD(has_empty_rows), FIELD(has_partial_rows);
+}
+
+template <class Visit>
+void for_fields(Request& value, const Visit& visit) {
+  FIELD(task), FIELD(model), FIELD(frame), FIELD(rule), FIELD(state), FIELD(other_state);
+  FIELD(numbers);
+}
+
+template <class Visit>
+void for_fields(Tally& value, const Visit& visit) {
+  FIELD(sums), FIELD(maxima), FIELD(rows);
+}
+
+#undef FIELD
+
+template <class T>
+constexpr bool is_vector =
+    std::is_same_v<T, std::vector<double>> || std::is_same_v<T, std::vector<Index>>;
+
+Matrix to_matrix(const char* name, const py::handle& object) {
+  const auto array = Array<double>::ensure(object);
+  if (!array || array.ndim() != 2) refuse(name, " must be a table of numbers with two axes.");
+  return {array.shape(0), array.shape(1), {array.data(), array.data() + array.size()}};
+}
+
+py::array to_numpy(const Matrix& matrix) {
+  return py::array_t<double>({matrix.rows, matrix.cols}, matrix.values.data());
+}
+
+template <class Struct>
+py::dict write(const Struct& value) {
+  py::dict fields;
+  for_fields(const_cast<Struct&>(value), [&](const char* name, const auto& field) {
+    using T = std::decay_t<decltype(field)>;
+    if constexpr (std::is_enum_v<T>) {
+      fields[name] = name_of(field);
+    } else if constexpr (std::is_arithmetic_v<T>) {
+      fields[name] = field;
+    } else if constexpr (std::is_same_v<T, Matrix>) {
+      if (!field.empty()) fields[name] = to_numpy(field);
+    } else if constexpr (is_vector<T>) {
+      if (!field.empty())
+        fields[name] = py::array_t<typename T::value_type>(field.size(), field.data());
+    } else {
+      fields[name] = write(field);
+    }
+  });
+  return fields;
+}
+
+template <class Struct>
+Struct read(const py::dict& fields) {
+  Struct value;
+  for_fields(value, [&](const char* name, auto& field) {
+    using T = std::decay_t<decltype(field)>;
+    if (!fields.contains(name)) return;
+    if constexpr (std::is_enum_v<T> || std::is_arithmetic_v<T>) {
+      Params(fields).read(name, field);
+    } else if constexpr (std::is_same_v<T, Matrix>) {
+      field = to_matrix(name, fields[name]);
+    } else if constexpr (is_vector<T>) {
+      field = to_vector<typename T::value_type>(fields[name]);
+    } else {
+      field = read<T>(fields[name]);
+    }
+  });
+  return value;
+}
+
+Dtype to_dtype(const py::dtype& dtype) {
+  const auto size = dtype.itemsize();
+  const char kind = dtype.kind();
+  if (kind == 'f' && (size == 4 || size == 8)) return size == 4 ? Dtype::f32 : Dtype::f64;
+  const bool is_unsigned = kind == 'u' || kind == 'b';
+  if (kind != 'i' && !is_unsigned) refuse("Unsupported dtype ", std::string(py::str(dtype)), ".");
+  switch (size) {
+    case 1:
+      return is_unsigned ? Dtype::u8 : Dtype::i8;
+    case 2:
+      return is_unsigned ? Dtype::u16 : Dtype::i16;
+    case 4:
+      return is_unsigned ? Dtype::u32 : Dtype::i32;
+    default:
+      return is_unsigned ? Dtype::u64 : Dtype::i64;
+  }
+}
+
+}  // namespace
+
+MatrixView to_view(const py::handle& object) {
+  MatrixView view;
+  if (object.is_none()) return view;
+  const auto array = py::reinterpret_borrow<py::array>(object);
+  if (!py::isinstance<py::array>(object) || array.ndim() < 1 || array.ndim() > 2) {
+    refuse("Expected an array with one or two axes.");
+  }
+  view.data = array.data();
+  view.dtype = to_dtype(array.dtype());
+  view.rows = array.shape(0);
+  view.row_stride = array.strides(0) / array.itemsize();
+  view.cols = array.ndim() == 2 ? array.shape(1) : 1;
+  view.col_stride = view.cols > 1 ? array.strides(1) / array.itemsize() : 1;
+  return view;
+}
+
+Points to_points(const py::dict& fields) {
+  const auto view_of = [&](const char* name) {
+    return fields.contains(name) ? to_view(fields[name]) : MatrixView();
+  };
+  Points points(view_of("dense"), view_of("weights"));
+  points.heights = view_of("heights");
+  Params(fields).read("stream", points.stream);
+  if (fields.contains("row_starts")) {
+    const MatrixView row_starts = view_of("row_starts");
+    points.sparse = {view_of("values"), static_cast<const std::int32_t*>(view_of("columns").data),
+                     static_cast<const std::int64_t*>(row_starts.data), row_starts.rows - 1,
+                     fields["n_columns"].cast<Index>()};
+  }
+  return points;
+}
+
+KernelFunction to_kernel_function(const py::handle& function) {
+  return [function](const Matrix& a, const Matrix& b) {
+    py::gil_scoped_acquire held;
+    return to_matrix("The result of kernel(A, B)", function(to_numpy(a), to_numpy(b)));
+  };
+}
+
+py::dict to_dict(const FuzzyModel& model) { return write(model); }
+py::dict to_dict(const FitReport& report) { return write(report); }
+py::dict to_dict(const Request& request) { return write(request); }
+py::dict to_dict(const Tally& tally) { return write(tally); }
+Request to_request(const py::dict& fields) { return read<Request>(fields); }
+Tally to_tally(const py::dict& fields) { return read<Tally>(fields); }
+
+FuzzyModel to_model(const py::dict& fields) {
+  auto model = read<FuzzyModel>(fields);
+  if (fields.contains("kernel_function")) {
+    model.kernel_function = to_kernel_function(fields["kernel_function"]);
+  }
+  return model;
+}
+
+void read_options(const py::dict& values, const py::dict& run, FuzzyOptions& options) {
+  const Params params(values);
+  params.read("n_clusters", options.n_clusters);
+  params.read("m", options.m);
+  if (py::isinstance<py::array>(values["init"])) {
+    options.initial_centers = to_matrix("init", values["init"]);
+  } else {
+    options.init = Params::convert<Init>("init", values["init"], " or an array of centres");
+  }
+  params.read("n_init", options.n_init);
+  params.read("max_iter", options.max_iter);
+  params.read("tol", options.tol);
+  params.read("accelerate", options.accelerate);
+  options.run = to_run_options(run);
+}
+
+void read_options(const py::dict& values, RuleOptions& options) {
+  const Params params(values);
+  params.read("membership", options.membership);
+  params.read("temperature", options.temperature);
+  params.read("crispness", options.crispness);
+  options.noise = values.contains("noise") && !values["noise"].is_none();
+  if (options.noise) params.read("noise", options.noise_distance);
+}
+
+Destination allocate(const py::tuple& wanted, Index n_rows, Index n_clusters, Dtype data_type,
+                     py::dict& arrays) {
+  const bool single = data_type == Dtype::f32;
+  double bytes = 0;
+  const auto floats = [&](const char* name, const std::vector<Index>& shape) -> Floats {
+    if (!wanted.contains(name)) return {};
+    bytes += (single ? 4.0 : 8.0) * n_rows * (shape.size() == 2 ? n_clusters : 1);
+    require_memory(bytes, text("A table of ", n_rows, " x ", n_clusters, " ", name),
+                   "Fit with store_memberships=False, and predict part of the rows at a time.");
+    py::array array(single ? py::dtype::of<float>() : py::dtype::of<double>(), shape);
+    arrays[name] = array;
+    void* data = array.mutable_data();
+    return single ? Floats(static_cast<float*>(data)) : Floats(static_cast<double*>(data));
+  };
+  Destination out;
+  out.memberships = floats("memberships", {n_rows, n_clusters});
+  out.noise_memberships = floats("noise_memberships", {n_rows});
+  out.typicalities = floats("typicalities", {n_rows, n_clusters});
+  out.distances = floats("distances", {n_rows, n_clusters});
+  if (wanted.contains("labels")) {
+    py::array_t<std::int32_t> labels(n_rows);
+    arrays["labels"] = labels;
+    out.labels = labels.mutable_data();
+  }
+  return out;
+}
+
+}  // namespace softroot::bindings

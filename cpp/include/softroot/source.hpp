@@ -1,0 +1,62 @@
+// Fitting data that is not in one array: on disk in pieces, or on other machines.
+//
+// A fit asks its Source a series of Requests. The source has each of its blocks of rows answer()
+// the request, wherever that block lives, and merges the Tallies. Both are small and plain.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "softroot/fuzzy_model.hpp"
+
+namespace softroot {
+
+// The coordinates that a fit computes in: (x - origin) * scale, which keeps it exact under
+// offsets and free of overflow.
+struct Frame {
+  std::vector<double> origin;
+  std::vector<double> scale;  // Powers of two.
+  double weight_scale = 1;
+  double orders_of_magnitude = 0;  // Binary, spanned by the widest column of positive data.
+  bool single_precision = false;
+  bool has_empty_rows = false;
+  bool has_partial_rows = false;
+};
+
+enum class Task { survey, moments, sums, spreads, change, sample };
+constexpr auto names(Task) {
+  return std::array{"survey", "moments", "sums", "spreads", "change", "sample"};
+}
+
+// Opaque to a source, which only passes it on.
+struct Request {
+  Task task = Task::survey;
+  FuzzyModel model;
+  Frame frame;
+  Rule rule;
+  Matrix state;
+  Matrix other_state;
+  std::vector<double> numbers;
+};
+
+struct Tally {
+  std::vector<double> sums;
+  std::vector<double> maxima;
+  std::vector<double> rows;
+
+  // Adds the sums, keeps the larger maxima and appends the rows. An empty tally changes nothing.
+  void merge(const Tally& other);
+};
+
+// One block's share of the answer. The block may have no rows.
+Tally answer(const Request& request, const Points& block, const RunOptions& run = {});
+
+class Source {
+ public:
+  virtual ~Source() = default;
+  virtual Index n_features() const = 0;
+  // The merged answers of all blocks. Merge in a fixed order for repeatable bits.
+  virtual Tally total(const Request& request) = 0;
+};
+
+}  // namespace softroot

@@ -1,0 +1,22 @@
+// Too fuzzy a rule pulls clusters onto each other. These foresee that, and detect it.
+#pragma once
+
+#include <vector>
+
+#include "fuzzy/table.hpp"
+
+namespace softroot::fuzzy {
+
+// The largest m among 2, 3/2, 4/3, ... that is at most half way from 1 to the value at which all
+// prototypes can rest on the grand mean. For these m, the power rule needs no logarithm.
+double safe_fuzzifier(const Table& table);
+
+// The next m to try when clusters merged at this one.
+double lower_fuzzifier(double m);
+
+// For each cluster, the first one whose memberships are within `closeness` of its own (1 less their
+// Bhattacharyya coefficient). Empty if all are distinct.
+std::vector<Index> merged_clusters(const Table& table, const State& state, const Rule& rule,
+                                   double closeness);
+
+}  // namespace softroot::fuzzy

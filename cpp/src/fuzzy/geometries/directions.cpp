@@ -1,0 +1,171 @@
+// Directions, and sparse rows. Both keep their prototypes as plain centres in the frame.
+#include <algorithm>
+#include <cmath>
+
+#include "fuzzy/geometries/catalog.hpp"
+#include "runtime/dtypes.hpp"
+
+namespace softroot::fuzzy {
+namespace {
+
+State with_unit_rows(State state) {
+  const Eigen::VectorXd largest = state.cwiseAbs().rowwise().maxCoeff();
+  state.array().colwise() /= (largest.array() > 0).select(largest, 1).array();
+  const Eigen::VectorXd norms = state.rowwise().norm();
+  state.array().colwise() /= (norms.array() > 0).select(norms, 1).array();
+  return state;
+}
+
+// Points that cancel exactly leave a cluster's direction as it was.
+State directions_of(State sums, const State& previous) {
+  const Eigen::VectorXd sizes = sums.cwiseAbs().rowwise().maxCoeff();
+  for (Index j = 0; j < sums.rows(); ++j) {
+    if (sizes[j] == 0) sums.row(j) = previous.row(j);
+  }
+  return with_unit_rows(std::move(sums));
+}
+
+// On vectors of length sqrt(1/2) the squared distance is 1 - cos, with no cancellation.
+class Cosine final : public Geometry {
+ public:
+  explicit Cosine(const Context& context)
+      : Geometry(context), zeros_(narrow(RowMajor::Zero(1, loaded_rows))) {
+    filler = 1;
+  }
+
+  void encode(const Tile& tile, Row* x, Row* scratch) const override {
+    const auto divide_by_scratch = [&] {
+      kernels.reciprocal(*scratch, tile.count, *scratch);
+      for (Index f = 0; f < loaded_rows; ++f) kernels.multiply(x[f], *scratch, tile.count, x[f]);
+    };
+    // First by the sum of magnitudes, so that a faint row's squares do not underflow.
+    kernels.absolute_distances(x, loaded_rows, zeros_.data(), nullptr, 1, tile.count, scratch);
+    divide_by_scratch();
+    kernels.squared_distances(x, loaded_rows, zeros_.data(), nullptr, 1, tile.count, scratch);
+    kernels.affine(*scratch, 2, 0, tile.count, *scratch);
+    kernels.square_root(*scratch, tile.count, *scratch);
+    divide_by_scratch();
+  }
+
+  Prototypes prepare(State state) const override {
+    state = with_unit_rows(std::move(state));
+    Buffer coefficients = narrow(state * std::sqrt(0.5));
+    return {std::move(state), std::move(coefficients), {}};
+  }
+
+  void costs(const Tile& tile, const Prototypes& prototypes, Row* out, Row*) const override {
+    kernels.squared_distances(tile.x, loaded_rows, prototypes.coefficients.data(), nullptr,
+                              prototypes.size(), tile.count, out);
+  }
+
+  State update(const Sums& sums, const State& previous) const override {
+    return directions_of(sums.moments(loaded_rows), previous);
+  }
+  State from_centers(const RowMajor& centers) const override { return with_unit_rows(centers); }
+  RowMajor to_centers(const State& state) const override { return state; }
+
+ private:
+  Buffer zeros_;
+};
+
+// Euclidean or cosine costs from products with the stored entries, always in double. A tile holds
+// just two rows: the factor that takes each point into the frame, and its squared length there.
+class Sparse final : public Geometry {
+ public:
+  explicit Sparse(const Context& context)
+      : Geometry(context), d_(loaded_rows), cosine_(model.metric == Metric::cosine) {
+    loaded_rows = 0;
+    encoded_rows = 2;
+    scratch_rows = 2 * kernels.vector_size;
+    // Each entry costs a random access, unlike a dense multiplication.
+    work_per_cost = 8.0 * points.sparse.values.rows / std::max<Index>(points.rows(), 1);
+    if (!cosine_) cost_unit = 1 / frame.scale[0] / frame.scale[0];
+  }
+
+  void encode(const Tile& tile, Row* x, Row*) const override {
+    const SparseView& sparse = points.sparse;
+    const double scale = frame.scale[0];
+    Matrix rows(tile.count, 2);
+    visit(sparse.values, [&](auto* values) {
+      for (Index i = 0; i < tile.count; ++i) {
+        double length = 0;
+        const std::int64_t* span = sparse.row_starts + tile.first + i;
+        for (Index at = span[0]; at < span[1]; ++at) length += std::pow(values[at] * scale, 2);
+        rows(i, 0) = cosine_ && length > 0 ? scale / std::sqrt(length) : scale;
+        rows(i, 1) = cosine_ ? 1 : length;
+      }
+    });
+    kernels.load(rows, 0, tile.count, nullptr, nullptr, x);
+  }
+
+  Prototypes prepare(State state) const override {
+    if (cosine_) state = with_unit_rows(std::move(state));
+    const Index k = state.rows(), width = width_for(k);
+    Buffer by_feature(width * d_ * sizeof(double));
+    auto padded = State::Map(by_feature.data<double>(), width, d_);
+    padded.topRows(k) = -2 * state;
+    padded.bottomRows(width - k).setZero();
+    Buffer lengths = narrow(state.cwiseAbs2() * Eigen::VectorXd::Ones(d_));
+    return {std::move(state), std::move(by_feature), std::move(lengths)};
+  }
+
+  void costs(const Tile& tile, const Prototypes& prototypes, Row* out,
+             Row* scratch) const override {
+    const Index k = prototypes.size(), width = width_for(k);
+    const auto* by_point = reinterpret_cast<const double*>(scratch);
+    kernels.sparse_products(points.sparse, tile.first, tile.count, prototypes.coefficients.data(),
+                            width, scratch);
+    kernels.load(MatrixView(by_point, tile.count, k, width, 1), 0, tile.count, nullptr, nullptr,
+                 out);
+    const double half = cosine_ ? 0.5 : 1;
+    for (Index j = 0; j < k; ++j) {
+      kernels.multiply(out[j], tile.x[0], tile.count, out[j]);
+      kernels.add_scaled(out[j], 1, tile.x[1], tile.count, out[j]);
+      kernels.affine(out[j], half, half * prototypes.constants.data<double>()[j], tile.count,
+                     out[j]);
+      kernels.clamp(out[j], 0, HUGE_VAL, tile.count, out[j]);
+    }
+  }
+
+  Index n_moments(Index k) const override { return width_for(k) * d_; }
+
+  void add_moments(const Tile& tile, const Prototypes& prototypes, const Row* g, double* moments,
+                   Row* scratch) const override {
+    const Index k = prototypes.size(), width = width_for(k);
+    for (Index j = 0; j < k; ++j) kernels.multiply(g[j], tile.x[0], tile.count, scratch[j]);
+    for (Index j = k; j < width; ++j) kernels.fill(0, tile.count, scratch[j]);
+    kernels.store(scratch, width, 0, tile.count, Dtype::f64, scratch + width);
+    kernels.add_sparse_moments(points.sparse, tile.first, tile.count, scratch + width, width,
+                               moments);
+  }
+
+  State update(const Sums& sums, const State& previous) const override {
+    const auto totals = State::Map(sums.moments(0).data(), width_for(sums.k), d_).topRows(sums.k);
+    if (cosine_) return directions_of(totals, previous);
+    return totals.array().colwise() / sums.masses().array();
+  }
+
+  State from_centers(const RowMajor& centers) const override {
+    return cosine_ ? with_unit_rows(centers) : Geometry::from_centers(centers);
+  }
+  RowMajor to_centers(const State& state) const override {
+    return cosine_ ? RowMajor(state) : Geometry::to_centers(state);
+  }
+
+ private:
+  Index width_for(Index k) const {
+    return (k + kernels.vector_size - 1) / kernels.vector_size * kernels.vector_size;
+  }
+
+  Index d_;
+  bool cosine_;
+};
+
+}  // namespace
+
+GeometryPointer make_cosine(const Geometry::Context& context) {
+  return context.points.sparse ? make_sparse(context) : make<Cosine>(context);
+}
+GeometryPointer make_sparse(const Geometry::Context& context) { return make<Sparse>(context); }
+
+}  // namespace softroot::fuzzy

@@ -1,0 +1,209 @@
+// Gustafson-Kessel and Gath-Geva: each cluster has a covariance. Both are unchanged by an affine
+// map of the data, so they run in whitened coordinates, where redundant columns are gone.
+//
+// A state's row is the centre, the covariance and the cluster's share of the weight.
+#include <Eigen/Cholesky>
+#include <Eigen/Eigenvalues>
+#include <algorithm>
+#include <cmath>
+
+#include "fuzzy/geometries/catalog.hpp"
+#include "fuzzy/geometries/euclidean.hpp"
+
+namespace softroot::fuzzy {
+namespace {
+
+using Square = Eigen::MatrixXd;
+constexpr double kLogTwoPi = 1.8378770664093453;
+// Triangular matrices are handled in bands of this many rows, each only as wide as it needs to be.
+constexpr Index kBand = 4;
+
+class Shaped final : public Whitened {
+ public:
+  explicit Shaped(const Context& context)
+      : Whitened(context),
+        r_(encoded_rows),
+        gaussian_(model.kind == ModelKind::gath_geva),
+        max_condition_(std::min(model.max_condition, 0.01 / kernels.epsilon)),
+        zeros_(narrow(RowMajor::Zero(1, r_))) {
+    for (Index first = 0; first < r_; first += kBand) {
+      const Index end = std::min(first + kBand, r_);
+      bands_.push_back({first, end, triangle_size_});
+      triangle_size_ += (end - first) * end;
+    }
+    scratch_rows = 2 * r_;
+    work_per_cost = static_cast<double>(triangle_size_ + 3 * r_);
+    descends = model.shrinkage == 0;
+    if (!gaussian_) cost_unit = std::exp(model.log_volume);
+  }
+
+  // The coefficients of a cluster are the bands of a matrix M with cost |M (x - v)|^2, then -M v.
+  Prototypes prepare(State state) const override {
+    const Index k = state.rows();
+    RowMajor coefficients(k, triangle_size_ + r_), constants = RowMajor::Zero(k, 1);
+    const double total_share = state.rightCols(1).sum();
+    for (Index j = 0; j < k; ++j) {
+      Eigen::LLT<Square> factor(covariance(state, j));
+      if (factor.info() != Eigen::Success) factor.compute(conditioned(covariance(state, j)));
+      const double half_log_det = factor.matrixLLT().diagonal().array().log().sum();
+      RowMajor m = factor.matrixL().solve(Square::Identity(r_, r_));
+      m *= gaussian_ ? std::sqrt(0.5) : std::exp(half_log_det / r_);
+      for (const auto& [first, end, offset] : bands_) {
+        RowMajor::Map(&coefficients(j, offset), end - first, end) =
+            m.block(first, 0, end - first, end);
+      }
+      coefficients.row(j).tail(r_) = -state.row(j).head(r_) * m.transpose();
+      if (!gaussian_) continue;
+      const double prior_weight = model.rule == RuleKind::gath_geva ? 1 : model.temperature;
+      constants(j, 0) = half_log_det + r_ * (kLogTwoPi + model.log_volume) / 2 -
+                        prior_weight * std::log(state(j, state.cols() - 1) / total_share);
+    }
+    return {std::move(state), narrow(coefficients), narrow(constants)};
+  }
+
+  void costs(const Tile& tile, const Prototypes& prototypes, Row* out,
+             Row* scratch) const override {
+    for (Index j = 0; j < prototypes.size(); ++j) {
+      const Index own = j * (triangle_size_ + r_);
+      for (const auto& [first, end, offset] : bands_) {
+        kernels.products(tile.x, end, skip(prototypes.coefficients, own + offset),
+                         skip(prototypes.coefficients, own + triangle_size_ + first), end - first,
+                         tile.count, scratch + first);
+      }
+      kernels.squared_distances(scratch, r_, zeros_.data(), skip(prototypes.constants, j), 1,
+                                tile.count, out + j);
+    }
+  }
+
+  Index n_moments(Index k) const override { return k * (triangle_size_ + r_); }
+
+  // About the old centre, so that a tight cluster's scatter does not cancel.
+  void add_moments(const Tile& tile, const Prototypes& prototypes, const Row* g, double* moments,
+                   Row* scratch) const override {
+    Row *gaps = scratch, *pulls = scratch + r_;
+    for (Index j = 0; j < prototypes.size(); ++j, moments += triangle_size_ + r_) {
+      for (Index f = 0; f < r_; ++f) {
+        kernels.affine(tile.x[f], 1, -prototypes.state(j, f), tile.count, gaps[f]);
+        kernels.multiply(gaps[f], g[j], tile.count, pulls[f]);
+      }
+      for (const auto& [first, end, offset] : bands_) {
+        kernels.add_moments(gaps, end, pulls + first, end - first, tile.count, moments + offset);
+      }
+      kernels.add_totals(pulls, r_, tile.count, moments + triangle_size_);
+    }
+  }
+
+  State update(const Sums& sums, const State& previous) const override {
+    State next = previous;
+    const auto shares = model.rule == RuleKind::gath_geva ? sums.extras() : sums.masses();
+    for (Index j = 0; j < sums.k; ++j) {
+      const double mass = sums.masses()[j];
+      if (!(mass > kLeastMass)) continue;
+      const double* moments = sums.moments(0).data() + j * (triangle_size_ + r_);
+      const Eigen::VectorXd shift = Eigen::VectorXd::Map(moments + triangle_size_, r_) / mass;
+      Square scatter = Square::Zero(r_, r_);
+      for (const auto& [first, end, offset] : bands_) {
+        scatter.block(first, 0, end - first, end) = Square::Map(moments + offset, end - first, end);
+      }
+      scatter = Square(scatter.selfadjointView<Eigen::Lower>()) / mass - shift * shift.transpose();
+      scatter *= 1 - model.shrinkage;
+      scatter.diagonal().array() += model.shrinkage + model.ridge;
+      next.row(j) << previous.row(j).head(r_) + shift.transpose(),
+          conditioned(scatter).reshaped(1, r_ * r_), std::max(shares[j] / shares.sum(), 1e-100);
+    }
+    return next;
+  }
+
+  bool feasible(const State& state) const override {
+    for (Index j = 0; j < state.rows(); ++j) {
+      const Eigen::VectorXd spectrum = eigenvalues(covariance(state, j));
+      const double least = std::max(spectrum[r_ - 1] / max_condition_, model.ridge) / 2;
+      if (!(spectrum[0] > least && state(j, state.cols() - 1) > 0)) return false;
+    }
+    return true;
+  }
+
+  bool degenerate(const State& state) const override {
+    for (Index j = 0; j < state.rows(); ++j) {
+      const Eigen::VectorXd spectrum = eigenvalues(covariance(state, j));
+      if (spectrum[0] < 10 * std::max(spectrum[r_ - 1] / max_condition_, model.ridge)) return true;
+    }
+    return false;
+  }
+
+  // Clusters start small and round in standardised coordinates.
+  State from_centers(const RowMajor& centers) const override {
+    const RowMajor coloring = as_eigen(frame.scale).asDiagonal() * as_eigen(model.coloring);
+    const RowMajor standardising = whitening_ * coloring.rowwise().norm().asDiagonal();
+    const Square start = conditioned(0.05 * standardising * standardising.transpose());
+    State state(centers.rows(), r_ + r_ * r_ + 1);
+    state << Whitened::from_centers(centers),
+        start.reshaped(1, r_ * r_).replicate(centers.rows(), 1),
+        Eigen::VectorXd::Constant(centers.rows(), 1.0 / centers.rows());
+    return state;
+  }
+
+  Prototypes from_model() const override {
+    const Index k = model.centers.rows, d = loaded_rows;
+    const auto whitening = as_eigen(model.whitening);
+    State state = State::Ones(k, r_ + r_ * r_ + 1);
+    state.leftCols(r_) = Whitened::from_centers(as_eigen(model.centers));
+    for (Index j = 0; j < k; ++j) {
+      const Square whitened = whitening *
+                              RowMajor::Map(&model.covariances.values[j * d * d], d, d) *
+                              whitening.transpose();
+      state.row(j).segment(r_, r_ * r_) = whitened.reshaped(1, r_ * r_);
+      if (gaussian_) state(j, state.cols() - 1) = model.priors[j];
+    }
+    return prepare(std::move(state));
+  }
+
+  void to_model(const State& state, FuzzyModel& fitted) const override {
+    Geometry::to_model(state, fitted);
+    const Index d = loaded_rows;
+    const auto coloring = as_eigen(model.coloring);
+    fitted.covariances = Matrix(state.rows(), d * d);
+    for (Index j = 0; j < state.rows(); ++j) {
+      const Square colored = coloring * covariance(state, j) * coloring.transpose();
+      RowMajor::Map(&fitted.covariances(j, 0), d, d) = colored.selfadjointView<Eigen::Lower>();
+    }
+    if (gaussian_) fitted.priors = to_vector(state.rightCols(1) / state.rightCols(1).sum());
+  }
+
+ private:
+  struct Band {
+    Index first, end, offset;
+  };
+
+  Square covariance(const State& state, Index j) const {
+    return state.row(j).segment(r_, r_ * r_).reshaped(r_, r_);
+  }
+
+  static Eigen::VectorXd eigenvalues(const Square& matrix) {
+    return Eigen::SelfAdjointEigenSolver<Square>(matrix, Eigen::EigenvaluesOnly).eigenvalues();
+  }
+
+  // Raises the eigenvalues of a flat cluster, whose costs would otherwise all go to zero.
+  Square conditioned(const Square& matrix) const {
+    const double safe_floor = std::max(matrix.trace() / max_condition_, 1e-24);
+    const Eigen::LLT<Square> trial(matrix - safe_floor * Square::Identity(r_, r_));
+    if (trial.info() == Eigen::Success) return matrix;
+    const Eigen::SelfAdjointEigenSolver<Square> solver(matrix);
+    const double floor = std::max(solver.eigenvalues()[r_ - 1] / max_condition_, 1e-24);
+    return solver.eigenvectors() * solver.eigenvalues().cwiseMax(floor).asDiagonal() *
+           solver.eigenvectors().transpose();
+  }
+
+  Index r_;
+  bool gaussian_;
+  double max_condition_;
+  Buffer zeros_;
+  std::vector<Band> bands_;
+  Index triangle_size_ = 0;
+};
+
+}  // namespace
+
+GeometryPointer make_shaped(const Geometry::Context& context) { return make<Shaped>(context); }
+
+}  // namespace softroot::fuzzy

@@ -1,0 +1,22 @@
+// Smaller stand-ins for large data.
+#pragma once
+
+#include <optional>
+
+#include "fuzzy/rows.hpp"
+#include "fuzzy/survey.hpp"
+
+namespace softroot::fuzzy {
+
+// One column of whole numbers in a narrow range, as weighted distinct values. This is exact.
+std::optional<OwnedPoints> histogram_of(const Points& points, const Survey& survey,
+                                        Executor& executor);
+
+// How many rows are enough to compare starts on.
+Index sample_size(Index n_clusters, Index n_features, bool sparse);
+
+// About `size` weighted rows: half drawn by weight and half by their cost to a typical row, so that
+// small, remote groups are not missed.
+OwnedPoints draw_sample(const Rows& rows, const Survey& survey, Index size);
+
+}  // namespace softroot::fuzzy

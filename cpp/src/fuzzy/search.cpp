@@ -1,0 +1,149 @@
+#include "fuzzy/search.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "fuzzy/collapse.hpp"
+#include "fuzzy/seeding.hpp"
+
+namespace softroot::fuzzy {
+namespace {
+
+constexpr int kDefaultStarts = 10;
+constexpr double kRoughTolerance = 2e-3;
+constexpr int kRoughIterations = 100;
+// Clusters closer than this are not worth telling apart: about a tenth of their own radius.
+constexpr double kTooClose = 0.02;
+// A sample cannot rank optima within a few per cent, so up to this many get a trial on all rows.
+constexpr std::size_t kFinalists = 3;
+
+double objective_of(const Descent& descent) { return descent.history.back(); }
+
+// Returns false when the rule is as crisp as it can usefully be.
+bool sharpen(Rule& rule, int& rounds_left) {
+  const double before = rule.m;
+  if (rule.rule == RuleKind::power) {
+    rule.m = lower_fuzzifier(rule.m);
+    return rule.m < before;
+  }
+  rule.temperature /= 1.5;
+  return --rounds_left > 0;
+}
+
+}  // namespace
+
+int Search::n_starts() const {
+  const bool one_answer = !options.initial_centers.empty() || options.n_clusters == 1;
+  return one_answer ? 1 : options.n_init.value_or(kDefaultStarts);
+}
+
+Stopping Search::rough() const {
+  // Random memberships start beside the grand mean, where a loose tolerance would stop at once.
+  const double tol = options.init == Init::random_memberships ? 1e-6 : kRoughTolerance;
+  return {std::min(options.max_iter, kRoughIterations), std::max(options.tol, tol),
+          options.accelerate};
+}
+
+State Search::draw_start(const Rule& rule, Index restart) const {
+  const Geometry& geometry = sample.geometry();
+  if (!options.initial_centers.empty()) {
+    return geometry.from_centers(as_eigen(options.initial_centers));
+  }
+  Random random(seed, restart);
+  const Index k = options.n_clusters;
+  const bool shaped = &nursery != &sample;
+  const double noise_cost = shaped ? 0 : rule.noise_cost;
+  State start = options.init == Init::random ? random_seeds(nursery, k, random)
+                : options.init == Init::random_memberships
+                    ? random_membership_seeds(nursery, k, random)
+                    : spread_seeds(nursery, k, noise_cost, random);
+  // k-means would lead every shaped start to the same few places, so half of them skip it.
+  if (options.init == Init::k_means || (shaped && restart % 2 == 0)) {
+    Rule hard = power_rule(1);
+    hard.noise_cost = noise_cost;
+    start = descend(nursery, nursery, hard, starting_at(start), {kRoughIterations, 1, false}).state;
+  }
+  return shaped ? geometry.from_centers(nursery.geometry().to_centers(start)) : start;
+}
+
+// Best first. A lone start that has no sample to go through is left for polish().
+std::vector<Search::Attempt> Search::explore(const Rule& rule) const {
+  const int n = n_starts();
+  const bool straight_on = n == 1 && (&rows == &sample || !options.initial_centers.empty());
+  Executor& executor = sample.executor();
+  executor.begin_stage("starts", Index{n} * rough().max_iter);
+  std::vector<Attempt> attempts(n);
+  const auto attempt = [&](Index restart, int) {
+    auto& [start, descent] = attempts[restart];
+    start = draw_start(rule, restart);
+    descent = starting_at(start);
+    if (straight_on) return;
+    descent = descend(sample, sample, rule, std::move(descent), rough());
+    executor.advance(rough().max_iter - descent.n_iter);
+  };
+  // Large passes use the threads themselves, and more evenly than a handful of starts would.
+  executor.for_each(n, attempt, sample.n_blocks(options.n_clusters) < 16 * executor.n_threads());
+  if (n == 1) return attempts;
+
+  // A degenerate cluster can lower the objective at will. It is believed only from the first
+  // start, which has the sturdiest origin.
+  const auto rank = [&](const Attempt& a) {
+    const bool doubtful = &a != &attempts[0] && sample.geometry().degenerate(a.descent.state);
+    return std::pair(doubtful, objective_of(a.descent));
+  };
+  std::vector<std::pair<std::pair<bool, double>, Index>> order;
+  for (Index i = 0; i < n; ++i) order.emplace_back(rank(attempts[i]), i);
+  std::sort(order.begin(), order.end());
+  std::vector<Attempt> ranked;
+  for (const auto& [key, i] : order) {
+    if (!key.first) ranked.push_back(std::move(attempts[i]));
+  }
+  return ranked;
+}
+
+Descent Search::polish(const Rule& rule, const std::vector<Attempt>& attempts) const {
+  sample.executor().begin_stage("iterations", options.max_iter);
+  Descent best = attempts[0].descent;
+  if (&rows != &sample) {
+    std::vector<const Descent*> finalists{&attempts[0].descent};
+    for (const auto& [start, descent] : attempts) {
+      if (attempts.size() == 1 || finalists.size() == kFinalists) break;
+      const double size = std::abs(objective_of(best));
+      const bool contends = objective_of(descent) - objective_of(best) < 0.03 * size;
+      const bool differs = objective_of(descent) - objective_of(*finalists.back()) > 2e-4 * size;
+      if (contends && differs) finalists.push_back(&descent);
+    }
+    best = starting_at(best.state);
+    for (std::size_t i = 0; finalists.size() > 1 && i < finalists.size(); ++i) {
+      Descent trial = descend(rows, sample, rule, starting_at(finalists[i]->state),
+                              {std::min(options.max_iter, 4), 0, options.accelerate});
+      if (i == 0 || objective_of(trial) < objective_of(best)) best = std::move(trial);
+    }
+  }
+  return descend(rows, sample, rule, std::move(best),
+                 {options.max_iter, options.tol, options.accelerate});
+}
+
+bool Search::has_merged(const Descent& descent, const Rule& rule) const {
+  const bool had_time = descent.converged || descent.n_iter >= kRoughIterations;
+  return had_time && !merged_clusters(sample, descent.state, rule, kTooClose).empty();
+}
+
+Descent Search::run(Rule& rule, bool adaptive) const {
+  adaptive &= options.tol > 0 && options.n_clusters > 1;
+  for (int rounds_left = 15;;) {
+    const std::vector<Attempt> attempts = explore(rule);
+    if (!adaptive || !has_merged(attempts[0].descent, rule)) {
+      Descent best = polish(rule, attempts);
+      if (!adaptive || !has_merged(best, rule)) return best;
+    }
+    // One start is enough to see which rules are not worth all of them.
+    do {
+      adaptive = sharpen(rule, rounds_left);
+    } while (
+        adaptive &&
+        has_merged(descend(sample, sample, rule, starting_at(attempts[0].start), rough()), rule));
+  }
+}
+
+}  // namespace softroot::fuzzy

@@ -1,0 +1,38 @@
+// Restarts: compared on a sample, and the best carried on over all the rows.
+#pragma once
+
+#include <optional>
+
+#include "fuzzy/driver.hpp"
+#include "softroot/fuzzy.hpp"
+
+namespace softroot::fuzzy {
+
+struct Search {
+  const Rows& rows;
+  const Table& sample;  // The same object as `rows` when the data is small.
+  // The sample in the geometry that seeds are drawn in. Shaped clusters have no shape to start
+  // with.
+  const Table& nursery;
+  const FuzzyOptions& options;
+  std::uint64_t seed;
+
+  int n_starts() const;
+
+  // If `adaptive`, the rule's m or temperature is lowered until no clusters merge.
+  Descent run(Rule& rule, bool adaptive) const;
+
+ private:
+  struct Attempt {
+    State start;
+    Descent descent;
+  };
+
+  State draw_start(const Rule& rule, Index restart) const;
+  Stopping rough() const;
+  std::vector<Attempt> explore(const Rule& rule) const;
+  Descent polish(const Rule& rule, const std::vector<Attempt>& attempts) const;
+  bool has_merged(const Descent& descent, const Rule& rule) const;
+};
+
+}  // namespace softroot::fuzzy

@@ -1,0 +1,24 @@
+// Starting prototypes, for any geometry.
+#pragma once
+
+#include <vector>
+
+#include "fuzzy/table.hpp"
+#include "runtime/random.hpp"
+
+namespace softroot::fuzzy {
+
+// Greedy k-means++. Costs are capped at `noise_cost`, if positive, so that outliers attract no
+// seed.
+State spread_seeds(const Table& table, Index k, double noise_cost, Random& random);
+
+// Different points, drawn by weight.
+State random_seeds(const Table& table, Index k, Random& random);
+
+// The prototypes of a random fuzzy partition.
+State random_membership_seeds(const Table& table, Index k, Random& random);
+
+// Moves each lost cluster to the point that is then farthest from all the others.
+State reseed(const Table& table, State state, const std::vector<Index>& lost);
+
+}  // namespace softroot::fuzzy

@@ -1,0 +1,97 @@
+// Points as tiles, and the one threaded loop over them.
+#pragma once
+
+#include <functional>
+
+#include "fuzzy/rows.hpp"
+#include "fuzzy/rule.hpp"
+#include "runtime/denormals.hpp"
+
+namespace softroot::fuzzy {
+
+class Cursor;
+
+class Table final : public Rows {
+ public:
+  // Borrows the model and the frame. The geometry is the model's own unless `make` is given.
+  Table(const Points& points, const FuzzyModel& model, const Frame& frame, Executor& executor,
+        GeometryFactory make = nullptr);
+  Table(const Table&) = delete;
+
+  // Keeps the encoded tiles for later passes, where that is allowed and pays. Changes no result.
+  void cache();
+
+  const Points& points() const { return points_; }
+  const Kernels& kernels() const { return geometry_->kernels; }
+  Executor& executor() const { return executor_; }
+  Index n_tiles() const { return n_tiles_; }
+
+  // Blocks are runs of tiles. Their number depends on the job and never on the threads, so that
+  // sums kept by block and added in order give the same bits every time.
+  Index n_blocks(Index k, Index sums_per_block = 0) const;
+  using TileBody = std::function<void(Index block, const Tile&, Cursor&)>;
+  void for_each_tile(Index k, Index n_blocks, const TileBody& body) const;
+  // Runs body(tile, cursor, sums) on every tile and returns the `size` sums.
+  std::vector<double> reduce(Index k, Index size,
+                             const std::function<void(const Tile&, Cursor&, double*)>& body) const;
+
+  // A pass in which weigh(tile, cursor, sums) returns the weights g of the points.
+  using Weigher = std::function<const Row*(const Tile&, Cursor&, double*)>;
+  Sums sums_with(const Prototypes& prototypes, const Weigher& weigh) const;
+
+  const Geometry& geometry() const override { return *geometry_; }
+  Sums sums(const Prototypes& prototypes, const Rule& rule, bool with_spreads) const override;
+  double change(const Prototypes& before, const Prototypes& after, const Rule& rule, double enough,
+                Index& witness) const override;
+  OwnedPoints sample(const Prototypes& central, SamplingRates rates) const override;
+
+ private:
+  friend class Cursor;
+
+  Points points_;
+  const Frame& frame_;
+  Executor& executor_;
+  GeometryPointer geometry_;
+  Index n_tiles_;
+  // A stored tile is the encoded rows followed by whichever of these it has; -1 if not.
+  Index weight_row_ = -1, height_row_ = -1, observed_row_ = -1, stored_rows_;
+  Buffer unit_weights_;  // Two rows: for a full tile and for the last.
+  Buffer cache_;
+};
+
+// One thread's view of a table: reads tiles and holds the rows to work in.
+class Cursor {
+ public:
+  Cursor(const Table& table, Index k);
+
+  // Valid until the next read.
+  Tile read(Index tile_index);
+
+  // Two separate work areas of rows_needed(k) rows.
+  Row* area(int which) const { return areas_ + which * area_size_; }
+  Row* scratch() const { return area(2); }
+
+  // Into area(which). They include heights, and the scaling of partial distances if `absolute`.
+  Row* costs(const Tile& tile, const Prototypes& prototypes, bool absolute, int which = 0) const;
+  // Multiplies k rows by the number of features over the number that each point has.
+  void scale_up_partial(const Tile& tile, Row* rows, Index k) const;
+
+ private:
+  void load(Tile& tile, Row* out) const;
+
+  const Table& table_;
+  const Geometry& geometry_;
+  Index load_size_, area_size_;
+  Scratch memory_;
+  Row* areas_;
+  [[maybe_unused]] FlushDenormals flush_denormals_;
+};
+
+// Lanes of a row, widened.
+inline std::vector<double> to_doubles(const Kernels& kernels, const Row& row, int count) {
+  std::vector<double> values(count);
+  kernels.store(&row, 1, 0, count, Dtype::f64, values.data());
+  return values;
+}
+
+}  // namespace softroot::fuzzy

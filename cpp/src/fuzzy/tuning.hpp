@@ -1,0 +1,13 @@
+// Defaults that have the units of a cost, and so must come from the data. All in the frame's units.
+#pragma once
+
+#include "fuzzy/table.hpp"
+
+namespace softroot::fuzzy {
+
+double default_noise_cost(const Table& sample, const Table& nursery, Index k);
+
+// That of Gaussians as wide as the clusters of a k-means solution.
+double default_temperature(const Table& sample, const Table& nursery, Index k, double noise_cost);
+
+}  // namespace softroot::fuzzy

@@ -1,0 +1,130 @@
+// The leaf loops, as one table of functions for each precision and instruction set.
+//
+// They work on tiles: a few hundred points, one Row for each feature or cluster, so that points
+// lie across the SIMD lanes. A Row holds floats or doubles according to the table, which lets all
+// the code above this layer be written once, without templates. `count` is the number of points
+// in the tile; kernels run on to the end of the strip, whose spare lanes load() makes harmless.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "softroot/points.hpp"
+
+namespace softroot {
+
+inline constexpr int kStripBytes = 256;
+
+// An odd number of strips, so that the same strip of successive rows falls in different cache sets.
+struct alignas(64) Row {
+  std::byte bytes[7 * kStripBytes];
+};
+
+// One number for each cluster and feature, cluster by cluster, in the table's precision.
+using Coefficients = const void*;
+
+struct Extent {
+  double least;
+  double greatest;
+  bool has_nan;
+};
+
+// out[j] = start[j] + the sum over f of term(x[f], c[j][f]). `start` may be null.
+using CostKernel = void (*)(const Row* x, Index d, Coefficients c, Coefficients start, Index k,
+                            int count, Row* out);
+
+// Turns k rows of costs into memberships or, given the points' weights, into the weights that the
+// prototypes are averaged with; then it returns the tile's objective. `out` may be `costs`.
+using RuleKernel = double (*)(const Row* costs, Index k, double parameter, const Row* weight,
+                              int count, Row* out);
+
+// One cluster's typicalities, likewise, from its costs and its scale.
+using TypicalityKernel = double (*)(const Row& costs, double scale, double exponent,
+                                    const Row* weight, int count, Row& out);
+
+using UnaryKernel = void (*)(const Row& in, int count, Row& out);
+using BinaryKernel = void (*)(const Row& a, const Row& b, int count, Row& out);
+
+struct Kernels {
+  Dtype dtype;
+  int real_size;
+  int tile_size;    // Points in a Row.
+  int vector_size;  // Points in a SIMD register.
+  double epsilon;
+
+  // Rows [first, first + count) as (x - origin) * scale, or as they are if both are null. Spare
+  // lanes repeat the first point.
+  void (*load)(const MatrixView& view, Index first, int count, const double* origin,
+               const double* scale, Row* out);
+  // Lanes [first, first + count) of n_rows rows, to a row-major array of float or double.
+  void (*store)(const Row* rows, Index n_rows, int first, int count, Dtype dtype, void* out);
+  Extent (*extent)(const Row& row, int count);
+
+  CostKernel squared_distances;   // (x - c)^2
+  CostKernel partial_distances;   // (x - o c)^2, where the d rows of o follow those of x
+  CostKernel absolute_distances;  // |x - c|
+  CostKernel products;            // x c
+  CostKernel jeffreys;            // (x - c)(y - l), where y follows x and all of l follows c
+  // Half the sum of log1p((x - c)^2 y l), laid out as for jeffreys; a logarithm for each `group`.
+  void (*s_distances)(const Row* x, Index d, Coefficients c, Index k, Index group, int count,
+                      Row* out);
+
+  // sums[f * k + j] += the sum over points of x[f] g[j].
+  void (*add_moments)(const Row* x, Index d, const Row* g, Index k, int count, double* sums);
+  // The same for plain arrays of `length` numbers, whose rows lie the given strides apart.
+  void (*add_dots)(const void* x, Index x_stride, Index d, const void* g, Index g_stride, Index k,
+                   Index length, double* sums);
+  // sums[j] += the sum over points of g[j].
+  void (*add_totals)(const Row* g, Index k, int count, double* sums);
+  // sums[f * k + j] += the sum of g[j] over the points with x[f] < c[j][f].
+  void (*add_mass_below)(const Row* x, Index d, Coefficients c, const Row* g, Index k, int count,
+                         double* sums);
+  // The sums of g x / (x + c) and, d * k further on, of g / (x + c).
+  void (*add_s_moments)(const Row* x, Index d, Coefficients c, const Row* g, Index k, int count,
+                        double* sums);
+
+  // Sparse rows times a dense matrix, and their transpose times one. The dense matrices are
+  // row-major and `width` wide, a multiple of vector_size.
+  void (*sparse_products)(const SparseView& x, Index first, int count, const void* by_feature,
+                          Index width, void* by_point);
+  void (*add_sparse_moments)(const SparseView& x, Index first, int count, const void* by_point,
+                             Index width, void* by_feature);
+
+  RuleKernel power_rule;       // parameter: m > 1
+  RuleKernel hard_rule;        // parameter: unused
+  RuleKernel entropy_rule;     // parameter: the temperature
+  RuleKernel polynomial_rule;  // parameter: b
+  TypicalityKernel typicality_1993;
+  TypicalityKernel typicality_1996;
+
+  // Which of k rows is largest at each point; the first on a tie.
+  void (*argmax)(const Row* rows, Index k, int count, std::int32_t* out);
+  // The largest |a - b| over k rows and the points of positive weight.
+  double (*largest_change)(const Row* a, const Row* b, Index k, const Row& weight, int count);
+  // Sets NaN cells to `filler`, counts each point's other cells, and may mark them with 1.
+  void (*fill_missing)(Row* x, Index d, double filler, int count, Row& n_observed, Row* observed);
+
+  // Point by point. `out` may be an input.
+  void (*fill)(double value, int count, Row& out);
+  void (*affine)(const Row& in, double factor, double shift, int count, Row& out);
+  void (*add_scaled)(const Row& a, double factor, const Row& b, int count, Row& out);  // a + f b
+  void (*clamp)(const Row& in, double least, double greatest, int count, Row& out);
+  void (*power)(const Row& in, double exponent, int count, Row& out);  // in >= 0, or a whole power
+  BinaryKernel multiply;
+  BinaryKernel minimum;
+  BinaryKernel maximum;
+  UnaryKernel reciprocal;  // 0 for 0
+  UnaryKernel absolute;
+  UnaryKernel square_root;
+  UnaryKernel log;  // finite, and very negative, for 0
+  UnaryKernel exp;
+
+  // Names memory that this thread will read next. The cost, rule and moment kernels fetch it a
+  // line at a time while they compute.
+  void (*prefetch)(const void* begin, Index bytes);
+};
+
+// The table for the active instruction set: float for Dtype::f32, double for anything else.
+const Kernels& kernels_for(Dtype dtype);
+
+}  // namespace softroot

@@ -1,0 +1,121 @@
+// The cost of every point of a tile to every prototype.
+#pragma once
+
+#include "kernels/leaf/math.hpp"
+#include "kernels/leaf/prefetch.hpp"
+
+namespace softroot {
+namespace {
+
+// A term sees a point's x and y and a prototype's c and l; most need only x and c.
+struct SquaredDifference {
+  static constexpr int kClusters = kManyRegisters ? 6 : 5;
+  static constexpr bool kReadsY = false, kReadsL = false;
+  static SOFTROOT_INLINE Vec of(Vec x, Vec, Vec c, Vec) { return (x - c) * (x - c); }
+};
+
+struct AbsoluteDifference : SquaredDifference {
+  static SOFTROOT_INLINE Vec of(Vec x, Vec, Vec c, Vec) { return abs(x - c); }
+};
+
+struct Product : SquaredDifference {
+  static SOFTROOT_INLINE Vec of(Vec x, Vec, Vec c, Vec) { return x * c; }
+};
+
+struct ObservedDifference {
+  static constexpr int kClusters = 4;
+  static constexpr bool kReadsY = true, kReadsL = false;
+  static SOFTROOT_INLINE Vec of(Vec x, Vec y, Vec c, Vec) { return (x - y * c) * (x - y * c); }
+};
+
+struct Jeffreys : ObservedDifference {
+  static constexpr bool kReadsL = true;
+  static SOFTROOT_INLINE Vec of(Vec x, Vec y, Vec c, Vec l) { return (x - c) * (y - l); }
+};
+
+// One strip of points against kBlock prototypes, with all the running sums in registers.
+template <class Term, int kBlock>
+SOFTROOT_INLINE void cost_block(const Row* x, Index d, const Real* c, const Real* l,
+                                const Real* start, int lane, Row* out, Prefetcher& prefetcher) {
+  Vec total[kBlock][kUnroll];
+  SOFTROOT_UNROLL
+  for (int j = 0; j < kBlock; ++j) {
+    SOFTROOT_UNROLL
+    for (int u = 0; u < kUnroll; ++u) total[j][u] = splat(start ? start[j] : 0);
+  }
+  Index f = 0;
+  do {
+    prefetcher.step();
+    Strip xs, ys{};
+    SOFTROOT_UNROLL
+    for (int u = 0; u < kUnroll; ++u) {
+      xs[u] = read(x[f], lane + u * kLanes);
+      if constexpr (Term::kReadsY) ys[u] = read(x[d + f], lane + u * kLanes);
+    }
+    SOFTROOT_UNROLL
+    for (int j = 0; j < kBlock; ++j) {
+      const Vec cj = splat(c[j * d + f]), lj = Term::kReadsL ? splat(l[j * d + f]) : Vec{};
+      SOFTROOT_UNROLL
+      for (int u = 0; u < kUnroll; ++u) total[j][u] += Term::of(xs[u], ys[u], cj, lj);
+    }
+  } while (++f < d);
+  SOFTROOT_UNROLL
+  for (int j = 0; j < kBlock; ++j) {
+    SOFTROOT_UNROLL
+    for (int u = 0; u < kUnroll; ++u) write(out[j], lane + u * kLanes, total[j][u]);
+  }
+}
+
+template <class Term, int kBlock>
+__attribute__((noinline)) void cost_strips(const Row* x, Index d, const Real* c, const Real* l,
+                                           const Real* start, int begin, int end, Row* out) {
+  Prefetcher prefetcher;
+  for (int lane = begin; lane < end; lane += kStep) {
+    cost_block<Term, kBlock>(x, d, c, l, start, lane, out, prefetcher);
+  }
+}
+
+template <class Term>
+void costs(const Row* x, Index d, Coefficients coefficients, Coefficients starts, Index k,
+           int count, Row* out) {
+  const auto* c = static_cast<const Real*>(coefficients);
+  const auto* start = static_cast<const Real*>(starts);
+  const Real* l = Term::kReadsL ? c + k * d : c;
+  // A wide tile outgrows the first-level cache, so it is taken a strip at a time.
+  const int span = d <= 16 ? kTileSize : kStep;
+  for (int begin = 0; begin < count; begin += span) {
+    const int end = begin + span < count ? begin + span : count;
+    in_blocks<Term::kClusters>(k, [&](Index j, auto block) {
+      cost_strips<Term, decltype(block)::value>(x, d, c + j * d, l + j * d,
+                                                start ? start + j : nullptr, begin, end, out + j);
+    });
+  }
+}
+
+void s_distances(const Row* x, Index d, Coefficients coefficients, Index k, Index group, int count,
+                 Row* out) {
+  for (Index j = 0; j < k; ++j) {
+    const Real* c = static_cast<const Real*>(coefficients) + j * d;
+    const Real* l = c + k * d;
+    for (int lane = 0; lane < count; lane += kStep) {
+      Strip total{};
+      for (Index begin = 0; begin < d; begin += group) {
+        Strip excess{};  // The product of the (1 + t), less 1.
+        for (Index f = begin; f < d && f < begin + group; ++f) {
+          SOFTROOT_UNROLL
+          for (int u = 0; u < kUnroll; ++u) {
+            const Vec gap = read(x[f], lane + u * kLanes) - c[f];
+            const Vec t = gap * l[f] * (gap * read(x[d + f], lane + u * kLanes));
+            excess[u] += t + excess[u] * t;
+          }
+        }
+        SOFTROOT_UNROLL
+        for (int u = 0; u < kUnroll; ++u) total[u] += log1p(min(excess[u], splat(kHuge / 4)));
+      }
+      for (int u = 0; u < kUnroll; ++u) write(out[j], lane + u * kLanes, total[u] / 2);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace softroot

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+namespace softroot {
+
+// Uninitialised memory, aligned for any SIMD load.
+class Buffer {
+ public:
+  Buffer() = default;
+  explicit Buffer(std::size_t bytes);
+
+  template <class T = std::byte>
+  T* data() const {
+    return static_cast<T*>(memory_.get());
+  }
+  std::size_t size() const { return memory_ ? memory_.get_deleter().bytes : 0; }
+
+ private:
+  struct Release {
+    std::size_t bytes;
+    void operator()(void* memory) const;
+  };
+  std::unique_ptr<void, Release> memory_{nullptr, Release{0}};
+};
+
+// A Buffer borrowed from this thread for a short task, so that hot loops do not allocate.
+class Scratch {
+ public:
+  explicit Scratch(std::size_t bytes);
+  ~Scratch();
+
+  template <class T>
+  T* data() const {
+    return buffer_.data<T>();
+  }
+
+ private:
+  Buffer buffer_;
+};
+
+}  // namespace softroot

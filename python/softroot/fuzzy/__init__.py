@@ -1,0 +1,22 @@
+"""Fuzzy c-means and its family."""
+
+from softroot.fuzzy._base import CoincidentClustersWarning
+from softroot.fuzzy._cmeans import FuzzyCMeans
+from softroot.fuzzy._kernel import KernelFuzzyCMeans
+from softroot.fuzzy._possibilistic import PossibilisticCMeans, PossibilisticFuzzyCMeans
+from softroot.fuzzy._relational import FuzzyCMedoids, RelationalFuzzyCMeans
+from softroot.fuzzy._result import FuzzyResult
+from softroot.fuzzy._shaped import GathGeva, GustafsonKessel
+
+__all__ = [
+    "CoincidentClustersWarning",
+    "FuzzyCMeans",
+    "FuzzyCMedoids",
+    "FuzzyResult",
+    "GathGeva",
+    "GustafsonKessel",
+    "KernelFuzzyCMeans",
+    "PossibilisticCMeans",
+    "PossibilisticFuzzyCMeans",
+    "RelationalFuzzyCMeans",
+]

@@ -1,0 +1,105 @@
+"""Docstring entries that several estimators share. A line holding ``{name}`` stands for one."""
+
+import re
+from textwrap import dedent, indent
+
+_ENTRIES = {
+    "n_clusters": """
+        n_clusters : int, default=2
+            The number of clusters.""",
+    "m": """
+        m : float or "auto", default="auto"
+            The fuzzifier: 1 gives hard clusters, and larger values softer ones. "auto" is 2
+            where that is safe, and lower where the clusters would merge.""",
+    "metric": """
+        metric : str, default="euclidean"
+            "euclidean", "seuclidean" (standardised columns), "mahalanobis", "cosine" or
+            "manhattan"; for positive data also "kl", "itakura-saito", "s-distance" or
+            "jeffreys".""",
+    "rule": """
+        membership : {"power", "entropy", "polynomial"}, default="power"
+            How distances become memberships. Only "power" uses ``m``.
+        temperature : float or "auto", default="auto"
+            The softness of the entropy rule, in units of the cost (a squared distance).
+        crispness : float, default=0.5
+            For the polynomial rule, in [0, 1). A point belongs wholly to its nearest cluster when
+            that costs at most this share of the next.
+        noise : float, "auto" or None, default=None
+            Adds a noise cluster at this distance from every point. Points that are farther than
+            that from every cluster get the label -1.""",
+    "scales": """
+        scales : "auto", float or array of shape (n_clusters,), default="auto"
+            The cost (a squared distance) over which each cluster's typicality falls away. "auto"
+            is the cluster's mean cost in the fuzzy c-means fit that the model starts from.
+        scale_factor : float, default=1.0
+            Multiplies the scales.""",
+    "dissimilarity": """
+        metric : str, default="euclidean"
+            "euclidean", "sqeuclidean", "manhattan", "cosine" or "precomputed". For the last, ``X``
+            is the square matrix of dissimilarities in ``fit``, and afterwards holds those of new
+            points (rows) to the training points (columns).""",
+    "search": """
+        init : str or array of shape (n_clusters, n_features), default="k-means++"
+            "k-means++", "random" (data points), "random-memberships", "k-means", or the centres
+            to start from (row numbers, for a precomputed matrix). Clusters keep the order of an
+            array, and are otherwise sorted by their centres.
+        n_init : int or "auto", default="auto"
+            The number of starts; "auto" is 10. On large data they are compared on a sample.
+        max_iter : int, default=1000
+            The most passes over the data in one run.
+        tol : float, default=1e-5
+            Stop once a plain iteration changes no membership by this much.""",
+    "accelerate": """
+        accelerate : bool, default=True
+            Extrapolate between iterations, which takes fewer passes to an equally good optimum.""",
+    "run": """
+        store_memberships : bool, default=True
+            If False, keep only the labels and make no working copy of the data.
+        n_threads : int, optional
+            By default, all that are available. It never changes the result.
+        random_state : int, Generator or RandomState, optional
+            Seeds the starts.
+        verbose : bool, default=False
+            Show a progress bar.""",
+    "attributes": """
+        result_ : FuzzyResult
+            The whole result, with ``summary()`` and ``to_frame()``.
+        cluster_centers_ : ndarray of shape (n_clusters, n_features)
+            In the units of ``X``.
+        memberships_ : ndarray of shape (n_samples, n_clusters)
+            NaN for a row with no data.
+        labels_ : ndarray of shape (n_samples,)
+            The cluster of largest membership, or -1.
+        objective_ : float
+            The objective at the returned clusters.
+        m_ : float
+            The fuzzifier that was used.
+        n_iter_ : int
+            Passes over the data in the run that was kept.
+        converged_ : bool
+            Whether that run met ``tol``.""",
+    "typicality_attributes": """
+        typicalities_ : ndarray of shape (n_samples, n_clusters)
+            From 0 to 1. Rows need not sum to 1: an outlier is typical of nothing.
+        scales_ : ndarray of shape (n_clusters,)
+            The scales that were used.
+        coincident_clusters_ : tuple of tuple of int
+            Groups of clusters that ended on the same spot.""",
+    "noise_attributes": """
+        noise_memberships_ : ndarray of shape (n_samples,) or None
+            With ``noise``, what the memberships leave of 1.
+        noise_ : float or None
+            The noise distance that was used.
+        temperature_ : float or None
+            The temperature that the entropy rule used.""",
+}
+
+
+def fill_docstring(docstring: str | None) -> str | None:
+    """Expand the shared entries, at the indentation of their markers."""
+
+    def expand(marker: re.Match[str]) -> str:
+        entry = _ENTRIES.get(marker[2])
+        return indent(dedent(entry).strip(), marker[1]) if entry else marker[0]
+
+    return docstring and re.sub(r"^( *)\{(\w+)\}$", expand, docstring, flags=re.MULTILINE)

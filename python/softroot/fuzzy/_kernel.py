@@ -1,0 +1,147 @@
+"""Fuzzy c-means in the feature space of a kernel."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import Tags
+
+from softroot._estimator import FromResult
+from softroot._run import RandomState
+from softroot.fuzzy._base import Floats, FuzzyEstimator
+from softroot.fuzzy._data import Table, as_values
+
+
+class KernelFuzzyCMeans(FuzzyEstimator):
+    """Fuzzy c-means in a kernel's feature space, for clusters that no straight line separates.
+
+    It is exact up to 2,000 points. Above that, the prototypes are confined to the span of some
+    landmark points (the Nystroem method), and no n x n matrix is built.
+
+    Parameters
+    ----------
+    {n_clusters}
+    {m}
+    kernel : {"rbf", "linear", "polynomial", "precomputed"} or callable, default="rbf"
+        A callable takes two arrays of rows and returns the matrix of their kernel values. With
+        "precomputed", ``X`` is the square kernel matrix in ``fit``, and afterwards holds the values
+        between new points (rows) and the training points (columns).
+    gamma : float or "auto", default="auto"
+        In ``exp(-gamma * |x - y|**2)`` and ``(gamma * x @ y + coef0)**degree``. "auto" is 1 over
+        the median squared distance for the first, and 1 over the number of features for the second.
+        Curved clusters need 3 to 30 times that.
+    degree : int, default=3
+        For the polynomial kernel.
+    coef0 : float, default=1.0
+        For the polynomial kernel.
+    n_landmarks : int or "auto", default="auto"
+        The most landmarks to use; the fit is exact if there are no more points than this. "auto"
+        is exact up to 2,000 points and 500 above.
+    {search}
+    {accelerate}
+    {run}
+
+    Attributes
+    ----------
+    {attributes}
+    gamma_ : float or None
+        The ``gamma`` that was used.
+
+    Notes
+    -----
+    The prototypes lie in feature space. ``cluster_centers_`` holds the clusters' weighted means
+    in the space of ``X``, for orientation only.
+    """
+
+    _core_fit = "fit_kernel"
+
+    kernel: str | Callable[..., ArrayLike]
+    gamma_ = FromResult[float | None]()
+
+    def __init__(
+        self,
+        n_clusters: int = 2,
+        *,
+        m: float | str = "auto",
+        kernel: str | Callable[..., ArrayLike] = "rbf",
+        gamma: float | str = "auto",
+        degree: int = 3,
+        coef0: float = 1.0,
+        n_landmarks: int | str = "auto",
+        init: str | ArrayLike = "k-means++",
+        n_init: int | str = "auto",
+        max_iter: int = 1000,
+        tol: float = 1e-5,
+        accelerate: bool = True,
+        store_memberships: bool = True,
+        n_threads: int | None = None,
+        random_state: RandomState = None,
+        verbose: bool = False,
+    ) -> None:
+        self._store_parameters(locals())
+
+    def predict_proba(self, X: ArrayLike, diagonal: ArrayLike | None = None) -> Floats:
+        """Give each row its memberships.
+
+        Parameters
+        ----------
+        X : array or data frame of shape (n_samples, n_features)
+        diagonal : array of shape (n_samples,), optional
+            For a precomputed kernel, each new point's ``K(x, x)``. It can be left out if that was
+            the same for all training points, or if ``X`` is the training matrix.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_clusters)
+        """
+        if diagonal is None:
+            return self._apply(X, "memberships")
+        if "diagonal" not in self._fitted().model:
+            raise ValueError("diagonal has a meaning only with kernel='precomputed'.")
+        values = np.asarray(diagonal, dtype=float)
+        if values.shape != (len(as_values(X)),) or not np.all(np.isfinite(values) & (values >= 0)):
+            raise ValueError(
+                f"diagonal must hold one non-negative number for each row of X, got {values!r}."
+            )
+        return super()._apply(X, "memberships", heights=np.sqrt(values))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = self.kernel == "linear"
+        return tags
+
+    def _is_precomputed(self) -> bool:
+        return self.kernel == "precomputed"
+
+    def _keep(
+        self, table: Table, model: dict[str, Any], report: dict[str, Any], outputs: dict[str, Any]
+    ) -> None:
+        if callable(self.kernel):
+            model["kernel_function"] = self.kernel
+        elif self._is_precomputed():
+            model["diagonal"] = table.points["dense"].diagonal().astype(float)
+        super()._keep(table, model, report, outputs)
+
+    def _apply(
+        self, X: Any, output: str, sample_weight: ArrayLike | None = None, **points: Any
+    ) -> Any:
+        known = self._fitted().model.get("diagonal")
+        if known is not None:
+            points["heights"] = np.sqrt(_diagonal_for(as_values(X), known, output))
+        return super()._apply(X, output, sample_weight, **points)
+
+
+def _diagonal_for(values: NDArray[Any], known: NDArray[np.float64], output: str) -> Floats:
+    """Infer K(x, x) for rows of a precomputed kernel, which do not hold it."""
+    if values.shape == (len(known), len(known)) and np.array_equal(values.diagonal(), known):
+        return known
+    if np.ptp(known) <= 1e-6 * known.max():
+        return np.full(len(values), known.max())
+    if output == "labels":
+        # Any value that keeps the costs positive leaves their order alone.
+        return 2 * np.nan_to_num(np.abs(values).max(axis=1)).astype(float)
+    raise ValueError(
+        "With kernel='precomputed', distances need each new point's K(x, x), which X does not "
+        "hold. Pass it as predict_proba(X, diagonal=...), or give the kernel as a callable."
+    )
