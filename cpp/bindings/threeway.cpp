@@ -1,5 +1,6 @@
 #include "convert.hpp"
 #include "runtime/memory.hpp"
+#include "softroot/indclus.hpp"
 #include "softroot/rootclus.hpp"
 
 namespace softroot::bindings {
@@ -34,6 +35,7 @@ py::dict shared_fields(const Result& result, ProximityView view, Index n_cluster
       "subject_weights"_a = to_array(model.subject_weights, {view.n_subjects, n_clusters}),
       "constants"_a = to_array(model.constants, {view.n_subjects}), "loss"_a = report.loss,
       "objective"_a = report.objective, "vaf"_a = report.vaf,
+      "variance_share"_a = report.variance_share,
       "subject_vaf"_a = to_array(report.subject_vaf, {view.n_subjects}),
       "objective_history"_a = to_array(report.objective_history, {report.n_iter + 1}),
       "n_observed"_a = report.n_observed, "n_runs"_a = report.n_runs,
@@ -64,12 +66,18 @@ py::dict fit_rootclus(const Array<double>& values, const py::dict& settings, con
   return fields;
 }
 
-py::array predict_rootclus(const py::object& result, const Array<double>& values,
-                           const py::dict& run) {
-  RootClusModel model;
+template <class Model>
+Model model_from(const py::object& result) {
+  Model model;
   model.proximity = Params::convert<Proximity>("proximity", result.attr("proximity"), "");
   model.diagonal = result.attr("diagonal").cast<bool>();
   model.offset = result.attr("offset").cast<double>();
+  return model;
+}
+
+py::array predict_rootclus(const py::object& result, const Array<double>& values,
+                           const py::dict& run) {
+  auto model = model_from<RootClusModel>(result);
   model.root_labels = to_vector<Index>(result.attr("root_labels"));
   model.root_weights = to_vector<double>(result.attr("root_weights"));
   model.labels = to_vector<Index>(result.attr("labels"));
@@ -77,6 +85,31 @@ py::array predict_rootclus(const py::object& result, const Array<double>& values
   const RunOptions options = to_run_options(run);
   return to_array(without_gil([&] { return predict(model, view, options).labels; }),
                   {view.n_subjects, view.n_objects});
+}
+
+py::dict fit_indclus(const Array<double>& values, const py::dict& settings, const py::dict& run) {
+  IndClusOptions options;
+  read_shared(Params(settings), run, options);
+  if (settings.contains("init_memberships")) {
+    options.init_memberships = to_vector<std::uint8_t>(settings["init_memberships"]);
+  }
+  const ProximityView view = view_of(values);
+  const IndClusResult result = without_gil([&] { return fit(view, options); });
+  py::dict fields = shared_fields(result, view, options.n_clusters);
+  fields["memberships"] =
+      Array<Index>(to_array(result.model.memberships, {view.n_objects, options.n_clusters}));
+  return fields;
+}
+
+py::array predict_indclus(const py::object& result, const Array<double>& values,
+                          const py::dict& run) {
+  auto model = model_from<IndClusModel>(result);
+  model.n_clusters = result.attr("memberships").cast<py::array>().shape(1);
+  model.memberships = to_vector<std::uint8_t>(result.attr("memberships"));
+  const ProximityView view = view_of(values);
+  const RunOptions options = to_run_options(run);
+  return to_array(without_gil([&] { return predict(model, view, options).subject_weights; }),
+                  {view.n_subjects, model.n_clusters});
 }
 
 py::object asymmetric_cell(const Array<double>& values, const py::dict& run) {
@@ -96,6 +129,8 @@ void bind_threeway(py::module_& module) {
                    text("Holding ", n_subjects, " subjects x ", n_objects, " objects"),
                    "Check that these are the subjects and objects you mean, or use fewer.");
   });
+  module.def("fit_indclus", &fit_indclus);
+  module.def("predict_indclus", &predict_indclus);
   module.def("fit_rootclus", &fit_rootclus);
   module.def("predict_rootclus", &predict_rootclus);
 }

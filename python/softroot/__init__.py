@@ -1,6 +1,6 @@
 """Clustering for when one hard partition is not the truth."""
 
-from softroot import _core, datasets, proximity
+from softroot import _core, datasets, proximity, selection
 from softroot._config import cmake_dir, get_config, show_config
 from softroot.fuzzy import (
     CoincidentClustersWarning,
@@ -14,7 +14,7 @@ from softroot.fuzzy import (
     PossibilisticFuzzyCMeans,
     RelationalFuzzyCMeans,
 )
-from softroot.threeway import RootClus
+from softroot.threeway import IndClus, RootClus
 
 __version__: str = _core.config()["version"]
 
@@ -29,10 +29,12 @@ __all__ = [
     "PossibilisticCMeans",
     "PossibilisticFuzzyCMeans",
     "RelationalFuzzyCMeans",
+    "IndClus",
     "RootClus",
     "cmake_dir",
     "datasets",
     "get_config",
     "proximity",
+    "selection",
     "show_config",
 ]

@@ -45,10 +45,12 @@ struct ThreeWayOptions {
 };
 
 struct ThreeWayReport {
-  double loss = 0;                  // Squared error over the similarities' sum of squares.
-  double objective = 0;             // The loss plus any penalties.
-  double vaf = 0;                   // Share of the variance within subjects that is accounted for.
-  std::vector<double> subject_vaf;  // NaN for a subject whose values do not vary.
+  double loss = 0;       // Squared error over the similarities' sum of squares.
+  double objective = 0;  // The loss plus any penalties.
+  double vaf = 0;        // Share of the variance within subjects that is accounted for.
+  // That variance's share of the sum of squares: loss = variance_share * (1 - vaf).
+  double variance_share = 0;
+  std::vector<double> subject_vaf;        // NaN for a subject whose values do not vary.
   std::vector<double> objective_history;  // The best run's, from its start and by iteration.
   Index n_observed = 0;                   // Distinct cells in use.
   Index n_runs = 0;

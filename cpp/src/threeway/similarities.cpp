@@ -186,6 +186,7 @@ void Similarities::measure(const std::function<double(Index, Index, Index)>& fit
   }
   report.objective = report.loss = error / squares;
   report.vaf = 1 - error / variation;
+  report.variance_share = variation / squares;
   report.n_observed = n_observed;
 }
 

@@ -35,8 +35,10 @@ class ThreeWayResult(Result):
         The loss plus any penalties.
     vaf : float
         Share of the variance within subjects that the model accounts for.
+    variance_share : float
+        That variance's share of the sum of squares: ``loss = variance_share * (1 - vaf)``.
     subject_vaf : ndarray of shape (n_subjects,)
-        The same for each subject; NaN for one whose values do not vary.
+        The VAF of each subject; NaN for one whose values do not vary.
     objective_history : ndarray of shape (n_iter + 1,)
         The objective at the start of the best run's alternating least squares, and after each
         iteration.
@@ -63,6 +65,7 @@ class ThreeWayResult(Result):
     loss: float
     objective: float
     vaf: float
+    variance_share: float
     subject_vaf: Floats
     objective_history: Floats
     n_observed: int
@@ -233,7 +236,8 @@ def as_labels(values: Any, shapes: Iterable[tuple[int, ...]], allowed: str) -> N
         array.dtype.kind == "f" and (array == array.round()).all()
     )
     if not whole or array.shape not in shapes:
-        raise ValueError(f"init must be {allowed}, got {array.dtype} of shape {array.shape}.")
+        found = repr(values) if array.ndim == 0 else f"{array.dtype} of shape {array.shape}"
+        raise ValueError(f"init must be {allowed}, got {found}.")
     return (
         array.clip(-(2**31), 2**31).astype(np.int64)
         if array.dtype.kind == "f"

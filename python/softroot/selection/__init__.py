@@ -1,0 +1,21 @@
+"""Choose a model's parameters, and check how far its result can be trusted."""
+
+from softroot.selection._dispatch import bootstrap, scan
+from softroot.selection._path import PenaltyPath, penalty_path
+from softroot.selection._scan import Scan
+from softroot.selection._threeway_resampling import (
+    PairStability,
+    PermutationBaseline,
+    permutation_baseline,
+)
+
+__all__ = [
+    "PairStability",
+    "PenaltyPath",
+    "PermutationBaseline",
+    "Scan",
+    "bootstrap",
+    "penalty_path",
+    "permutation_baseline",
+    "scan",
+]

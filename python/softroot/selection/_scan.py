@@ -1,0 +1,63 @@
+"""The result of a scan, for any family of estimators."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+
+from softroot.selection._common import format_table
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Scan:
+    """One fit for each combination of parameters, their scores, and a recommendation.
+
+    Attributes
+    ----------
+    table : dict of ndarray
+        Columns with one row for each fit: the scanned parameters, then the scores.
+    parameters : tuple of str
+        The names of the scanned parameters.
+    estimators_ : tuple
+        The fitted estimators, in the table's order.
+    best_index_ : int
+        The recommended row.
+    rule : str
+        How it was chosen.
+    """
+
+    table: dict[str, NDArray[Any]]
+    parameters: tuple[str, ...]
+    estimators_: tuple[Any, ...]
+    best_index_: int
+    rule: str
+
+    def __post_init__(self) -> None:
+        for column in self.table.values():
+            column.flags.writeable = False
+
+    @property
+    def best_estimator_(self) -> Any:
+        """The recommended estimator, fitted to all the data."""
+        return self.estimators_[self.best_index_]
+
+    @property
+    def best_params_(self) -> dict[str, Any]:
+        """Its values of the scanned parameters."""
+        return {name: getattr(self.best_estimator_, name) for name in self.parameters}
+
+    def to_frame(self) -> Any:
+        """Return the table as a pandas data frame."""
+        import pandas as pd
+
+        return pd.DataFrame(self.table)
+
+    def summary(self) -> str:
+        """Show the table, the recommendation and its rule."""
+        heading, *rows = format_table(self.table)
+        rows[self.best_index_] += "  <-"
+        chosen = ", ".join(f"{name}={value!r}" for name, value in self.best_params_.items())
+        return "\n".join([heading, *rows, "", f"Recommended: {chosen}", f"Rule: {self.rule}"])
+
+    def __repr__(self) -> str:
+        return self.summary()
