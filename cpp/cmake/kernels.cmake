@@ -26,7 +26,9 @@ foreach(level IN LISTS levels)
     # Always optimised and never link-time optimised: an inline function left out of line could be
     # picked by the linker for code that must run on an older processor.
     set(flags -O3 -ffp-contract=fast -fno-math-errno ${${level}_flags})
-    if(MSVC)
+    if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+      list(APPEND flags -fno-tree-ter)  # It would undo the interleaving of a Strip's vectors.
+    elseif(MSVC)
       list(TRANSFORM flags PREPEND /clang:)
     endif()
     target_compile_options(${target} PRIVATE ${flags})

@@ -18,7 +18,9 @@ double gap_growth(const Table& table, double enough) {
   const Geometry& geometry = table.geometry();
   const Rule rule = power_rule(2);
   Random random(0);
-  const State points = random_seeds(table, 3, random);
+  // After a step they are averages of the data, and their differences keep within its domain.
+  const State seeds = random_seeds(table, 3, random);
+  const State points = geometry.update(table.sums(geometry.prepare(seeds), rule, false), seeds);
   State mean = points.topRows(1);
   double total_weight = 0;
   for (int step = 0; step < 2; ++step) {
@@ -29,7 +31,7 @@ double gap_growth(const Table& table, double enough) {
 
   // The gap is held where the two memberships differ by this much: linear, yet above rounding.
   constexpr double kContrast = 0.03;
-  State gap = 0.01 * (points.row(0) + 0.6 * points.row(1) - 0.3 * points.row(2) - 1.3 * mean);
+  State gap = 0.05 * (points.row(0) - 0.6 * points.row(1) - 0.4 * points.row(2));
   double growth = 1, expected_contrast = 0;
   for (int step = 0; step < 16; ++step) {
     State pair(2, mean.cols());

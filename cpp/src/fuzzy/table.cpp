@@ -13,7 +13,7 @@ namespace {
 constexpr double kRuleWork = 8;
 constexpr double kLeastBlockWork = 4e5;
 constexpr double kWorkBetweenCheckpoints = 2e7;
-constexpr Index kMostBlocks = 256;
+constexpr Index kMostBlocks = 128;
 
 // Zeroes the lanes past the last point.
 void clear_spare_lanes(const Kernels& kernels, int count, Row& row) {
@@ -91,12 +91,13 @@ std::vector<double> Table::reduce(
     Index k, Index size, const std::function<void(const Tile&, Cursor&, double*)>& body) const {
   const Index n = n_blocks(k, size);
   std::vector<double> total(size);
-  // The first block adds straight to the total. The others' sums share no cache line.
-  const Index stride = (size + 15) / 8 * 8;
+  // The first block adds straight to the total. The others keep well apart, or the processor's
+  // prefetcher would make neighbouring threads fight over their sums.
+  const Index stride = (size + 7) / 8 * 8 + 256;
   const Buffer others(std::max<Index>(n - 1, 0) * stride * sizeof(double));
   for_each_tile(k, n, [&](Index block, const Tile& tile, Cursor& cursor) {
     double* sums = block == 0 ? total.data() : others.data<double>() + (block - 1) * stride;
-    if (tile.first == n_tiles_ * block / n * kernels().tile_size) std::fill_n(sums, size, 0.0);
+    if (cursor.n_tiles_read() == 1) std::fill_n(sums, size, 0.0);
     body(tile, cursor, sums);
   });
 
@@ -115,6 +116,7 @@ std::vector<double> Table::reduce(
 Cursor::Cursor(const Table& table, Index k)
     : table_(table),
       geometry_(table.geometry()),
+      k_(k),
       load_size_(table.cache_.data() ? 0 : geometry_.loaded_rows + table.stored_rows_),
       area_size_(rows_needed(k)),
       memory_((load_size_ + 3 * area_size_ + geometry_.scratch_rows) * sizeof(Row)),
@@ -123,6 +125,7 @@ Cursor::Cursor(const Table& table, Index k)
 Tile Cursor::read(Index tile_index) {
   const Kernels& kernels = geometry_.kernels;
   const Points& points = table_.points_;
+  ++n_tiles_read_;
   Tile tile;
   tile.first = tile_index * kernels.tile_size;
   tile.count = static_cast<int>(std::min<Index>(kernels.tile_size, points.rows() - tile.first));
@@ -139,12 +142,12 @@ Tile Cursor::read(Index tile_index) {
   if (!cache) load(tile, memory_.data<Row>());
 
   if (last) {
-    kernels.prefetch(nullptr, 0);
+    kernels.prefetch(nullptr, 0, k_);
   } else if (cache) {
-    kernels.prefetch(tile.x + n_rows, n_rows * sizeof(Row));
+    kernels.prefetch(tile.x + n_rows, n_rows * sizeof(Row), k_);
   } else if (points.dense.row_stride == geometry_.loaded_rows) {
     const MatrixView next = rows_of(points.dense, tile.first + tile.count, tile.count);
-    kernels.prefetch(next.data, next.rows * next.cols * element_size(next));
+    kernels.prefetch(next.data, next.rows * next.cols * element_size(next), k_);
   }
   return tile;
 }

@@ -66,6 +66,7 @@ class Cursor {
 
   // Valid until the next read.
   Tile read(Index tile_index);
+  Index n_tiles_read() const { return n_tiles_read_; }
 
   // Two separate work areas of rows_needed(k) rows.
   Row* area(int which) const { return areas_ + which * area_size_; }
@@ -81,9 +82,10 @@ class Cursor {
 
   const Table& table_;
   const Geometry& geometry_;
-  Index load_size_, area_size_;
+  Index k_, load_size_, area_size_;
   Scratch memory_;
   Row* areas_;
+  Index n_tiles_read_ = 0;
   [[maybe_unused]] FlushDenormals flush_denormals_;
 };
 

@@ -121,7 +121,7 @@ struct Kernels {
 
   // Names memory that this thread will read next. The cost, rule and moment kernels fetch it a
   // line at a time while they compute.
-  void (*prefetch)(const void* begin, Index bytes);
+  void (*prefetch)(const void* begin, Index bytes, Index k);
 };
 
 // The table for the active instruction set: float for Dtype::f32, double for anything else.

@@ -52,12 +52,12 @@ constexpr Kernels make_table() {
   table.add_scaled = pointwise::add_scaled;
   table.clamp = pointwise::clamp;
   table.power = pointwise::power;
-  table.multiply = pointwise::binary<pointwise::times>;
-  table.minimum = pointwise::binary<min<Vec>>;
-  table.maximum = pointwise::binary<max<Vec>>;
+  table.multiply = pointwise::binary<(operator*)>;
+  table.minimum = pointwise::binary<least>;
+  table.maximum = pointwise::binary<greatest>;
   table.reciprocal = pointwise::unary<pointwise::inverse_or_zero>;
   table.absolute = pointwise::unary<abs>;
-  table.square_root = pointwise::unary<sqrt<Vec>>;
+  table.square_root = pointwise::unary<sqrt>;
   table.log = pointwise::unary<log>;
   table.exp = pointwise::unary<exp>;
   return table;

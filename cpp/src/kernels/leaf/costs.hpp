@@ -37,33 +37,21 @@ struct Jeffreys : ObservedDifference {
 template <class Term, int kBlock>
 SOFTROOT_INLINE void cost_block(const Row* x, Index d, const Real* c, const Real* l,
                                 const Real* start, int lane, Row* out, Prefetcher& prefetcher) {
-  Vec total[kBlock][kUnroll];
+  Strip total[kBlock];
   SOFTROOT_UNROLL
-  for (int j = 0; j < kBlock; ++j) {
-    SOFTROOT_UNROLL
-    for (int u = 0; u < kUnroll; ++u) total[j][u] = splat(start ? start[j] : 0);
-  }
+  for (int j = 0; j < kBlock; ++j) total[j] = Strip::all(start ? start[j] : 0);
   Index f = 0;
   do {
     prefetcher.step();
-    Strip xs, ys{};
-    SOFTROOT_UNROLL
-    for (int u = 0; u < kUnroll; ++u) {
-      xs[u] = read(x[f], lane + u * kLanes);
-      if constexpr (Term::kReadsY) ys[u] = read(x[d + f], lane + u * kLanes);
-    }
+    const Strip xs = Strip::at(x[f], lane), ys = Term::kReadsY ? Strip::at(x[d + f], lane) : xs;
     SOFTROOT_UNROLL
     for (int j = 0; j < kBlock; ++j) {
-      const Vec cj = splat(c[j * d + f]), lj = Term::kReadsL ? splat(l[j * d + f]) : Vec{};
-      SOFTROOT_UNROLL
-      for (int u = 0; u < kUnroll; ++u) total[j][u] += Term::of(xs[u], ys[u], cj, lj);
+      const Vec cj = splat(c[j * d + f]), lj = Term::kReadsL ? splat(l[j * d + f]) : cj;
+      SOFTROOT_EACH(u) total[j][u] += Term::of(xs[u], ys[u], cj, lj);
     }
   } while (++f < d);
   SOFTROOT_UNROLL
-  for (int j = 0; j < kBlock; ++j) {
-    SOFTROOT_UNROLL
-    for (int u = 0; u < kUnroll; ++u) write(out[j], lane + u * kLanes, total[j][u]);
-  }
+  for (int j = 0; j < kBlock; ++j) total[j].put(out[j], lane);
 }
 
 template <class Term, int kBlock>
@@ -102,17 +90,13 @@ void s_distances(const Row* x, Index d, Coefficients coefficients, Index k, Inde
       for (Index begin = 0; begin < d; begin += group) {
         Strip excess{};  // The product of the (1 + t), less 1.
         for (Index f = begin; f < d && f < begin + group; ++f) {
-          SOFTROOT_UNROLL
-          for (int u = 0; u < kUnroll; ++u) {
-            const Vec gap = read(x[f], lane + u * kLanes) - c[f];
-            const Vec t = gap * l[f] * (gap * read(x[d + f], lane + u * kLanes));
-            excess[u] += t + excess[u] * t;
-          }
+          const Strip gap = Strip::at(x[f], lane) - c[f];
+          const Strip t = gap * l[f] * (gap * Strip::at(x[d + f], lane));
+          excess = excess + (t + excess * t);
         }
-        SOFTROOT_UNROLL
-        for (int u = 0; u < kUnroll; ++u) total[u] += log1p(min(excess[u], splat(kHuge / 4)));
+        total = total + log1p(least(excess, kHuge / 4));
       }
-      for (int u = 0; u < kUnroll; ++u) write(out[j], lane + u * kLanes, total[u] / 2);
+      (total / 2).put(out[j], lane);
     }
   }
 }

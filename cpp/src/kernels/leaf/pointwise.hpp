@@ -6,101 +6,93 @@
 namespace softroot {
 namespace {
 
-template <class Body>
-SOFTROOT_INLINE void for_vectors(int count, const Body& body) {
-  for (int lane = 0; lane < count; lane += kStep) {
-    SOFTROOT_UNROLL
-    for (int u = 0; u < kUnroll; ++u) body(lane + u * kLanes);
-  }
-}
-
 void argmax(const Row* rows, Index k, int count, std::int32_t* out) {
   Row winners;
-  for_vectors(count, [&](int lane) {
-    Vec best = read(rows[0], lane), winner{}, index{};
+  for (int lane = 0; lane < count; lane += kStep) {
+    Strip best = Strip::at(rows[0], lane), winner{};
     for (Index j = 1; j < k; ++j) {
-      const Vec value = read(rows[j], lane);
-      index += 1;
-      winner = value > best ? index : winner;
-      best = max(value, best);
+      const Strip value = Strip::at(rows[j], lane);
+      winner = where_above(value, best, Strip::all(static_cast<Real>(j)), winner);
+      best = greatest(value, best);
     }
-    write(winners, lane, winner);
-  });
+    winner.put(winners, lane);
+  }
   for (int i = 0; i < count; ++i) out[i] = static_cast<std::int32_t>(lanes(winners)[i]);
 }
 
 double largest_change(const Row* a, const Row* b, Index k, const Row& weight, int count) {
   Vec largest{};
-  for (int lane = 0; lane < count; lane += kLanes) {
-    Vec change{};
-    for (Index j = 0; j < k; ++j) change = max(abs(read(a[j], lane) - read(b[j], lane)), change);
-    largest = max(read(weight, lane) > 0 ? change : Vec{}, largest);
+  for (int lane = 0; lane < count; lane += kStep) {
+    Strip change{};
+    for (Index j = 0; j < k; ++j) {
+      change = greatest(abs(Strip::at(a[j], lane) - Strip::at(b[j], lane)), change);
+    }
+    change = where_above(Strip::at(weight, lane), {}, change, {});
+    SOFTROOT_EACH(u) largest = max(change[u], largest);
   }
   return -least_lane(-largest);
 }
 
 void fill_missing(Row* x, Index d, double filler, int count, Row& n_observed, Row* observed) {
-  for_vectors(count, [&](int lane) {
-    Vec total{};
+  for (int lane = 0; lane < count; lane += kStep) {
+    Strip total{};
     for (Index f = 0; f < d; ++f) {
-      const Vec value = read(x[f], lane), present = value == value ? splat(1) : Vec{};
-      write(x[f], lane, value == value ? value : splat(static_cast<Real>(filler)));
-      if (observed) write(observed[f], lane, present);
-      total += present;
+      Strip value = Strip::at(x[f], lane), present;
+      SOFTROOT_EACH(u) {
+        present[u] = value[u] == value[u] ? splat(1) : Vec{};
+        value[u] = value[u] == value[u] ? value[u] : splat(static_cast<Real>(filler));
+      }
+      value.put(x[f], lane);
+      if (observed) present.put(observed[f], lane);
+      total = total + present;
     }
-    write(n_observed, lane, total);
-  });
+    total.put(n_observed, lane);
+  }
 }
 
 namespace pointwise {
 
 // Saturates, where a plain conversion of a huge double to float is undefined.
-SOFTROOT_INLINE Vec constant(double value) {
-  return splat(value > kHuge ? kHuge : value < -kHuge ? -kHuge : static_cast<Real>(value));
+SOFTROOT_INLINE Real constant(double value) {
+  return value > kHuge ? kHuge : value < -kHuge ? -kHuge : static_cast<Real>(value);
+}
+
+template <class Function, class... Rows>
+SOFTROOT_INLINE void map(int count, Row& out, const Function& function, const Rows&... in) {
+  for (int lane = 0; lane < count; lane += kStep) function(Strip::at(in, lane)...).put(out, lane);
 }
 
 void fill(double value, int count, Row& out) {
-  const Vec v = constant(value);
-  for_vectors(count, [&](int lane) { write(out, lane, v); });
+  map(count, out, [v = constant(value)] { return Strip::all(v); });
 }
 
 void affine(const Row& in, double factor, double shift, int count, Row& out) {
-  const Vec a = constant(factor), b = constant(shift);
-  for_vectors(count, [&](int lane) { write(out, lane, a * read(in, lane) + b); });
+  map(count, out, [a = constant(factor), b = constant(shift)](const Strip& x) { return a * x + b; }, in);
 }
 
 void add_scaled(const Row& a, double factor, const Row& b, int count, Row& out) {
-  const Vec f = constant(factor);
-  for_vectors(count, [&](int lane) { write(out, lane, read(a, lane) + f * read(b, lane)); });
+  map(count, out, [f = constant(factor)](const Strip& x, const Strip& y) { return x + f * y; }, a, b);
 }
 
-void clamp(const Row& in, double least, double greatest, int count, Row& out) {
-  const Vec low = constant(least), high = constant(greatest);
-  for_vectors(count, [&](int lane) { write(out, lane, min(max(read(in, lane), low), high)); });
+void clamp(const Row& in, double lower, double upper, int count, Row& out) {
+  const Real low = constant(lower), high = constant(upper);
+  map(count, out, [=](const Strip& x) { return least(greatest(x, low), high); }, in);
 }
 
 void power(const Row& in, double exponent, int count, Row& out) {
-  with_power(exponent, [&](const auto& raise) {
-    for (int lane = 0; lane < count; lane += kStep) {
-      Strip x;
-      for (int u = 0; u < kUnroll; ++u) x[u] = read(in, lane + u * kLanes);
-      raise(x);
-      for (int u = 0; u < kUnroll; ++u) write(out, lane + u * kLanes, x[u]);
-    }
-  });
+  with_power(exponent, [&](const auto& raise) { map(count, out, raise, in); });
 }
 
-SOFTROOT_INLINE Vec times(Vec a, Vec b) { return a * b; }
-SOFTROOT_INLINE Vec inverse_or_zero(Vec x) { return x == 0 ? Vec{} : 1 / x; }
+SOFTROOT_INLINE Strip inverse_or_zero(const Strip& x) { return where_above(abs(x), {}, 1 / x, {}); }
 
-template <Vec (*kFunction)(Vec)>
+template <Strip (*kFunction)(const Strip&)>
 void unary(const Row& in, int count, Row& out) {
-  for_vectors(count, [&](int lane) { write(out, lane, kFunction(read(in, lane))); });
+  map(count, out, [](const Strip& x) { return kFunction(x); }, in);
 }
 
-template <Vec (*kFunction)(Vec, Vec)>
+template <Strip (*kFunction)(const Strip&, const Strip&)>
 void binary(const Row& a, const Row& b, int count, Row& out) {
-  for_vectors(count, [&](int lane) { write(out, lane, kFunction(read(a, lane), read(b, lane))); });
+  map(count, out, [](const Strip& x, const Strip& y) { return kFunction(x, y); }, a, b);
 }
 
 }  // namespace pointwise

@@ -9,8 +9,10 @@ namespace {
 
 class Prefetcher {
  public:
-  static void aim(const void* begin, Index bytes) {
-    pending() = {static_cast<const char*>(begin), static_cast<const char*>(begin) + bytes};
+  static void aim(const void* begin, Index bytes, Index k) {
+    // Many clusters mean many steps for each byte. A line at every one would outrun the memory.
+    const Index stride = k <= 12 ? 64 : 1 + 64 * 12 / k;
+    pending() = {static_cast<const char*>(begin), static_cast<const char*>(begin) + bytes, stride};
   }
 
   SOFTROOT_INLINE Prefetcher() : range_(pending()) {}
@@ -18,14 +20,15 @@ class Prefetcher {
 
   SOFTROOT_INLINE void step() {
     if (range_.next >= range_.end) return;
-    __builtin_prefetch(range_.next, 0, 2);
-    range_.next += 64;
+    __builtin_prefetch(range_.next, 0, 3);
+    range_.next += range_.stride;
   }
 
  private:
   struct Range {
     const char* next;
     const char* end;
+    Index stride;
   };
 
   static SOFTROOT_INLINE Range& pending() {

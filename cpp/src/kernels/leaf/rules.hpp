@@ -3,12 +3,11 @@
 #pragma once
 
 #include "kernels/leaf/math.hpp"
+#include "kernels/leaf/pointwise.hpp"
 #include "kernels/leaf/prefetch.hpp"
 
 namespace softroot {
 namespace {
-
-#define SOFTROOT_EACH(u) SOFTROOT_UNROLL for (int u = 0; u < kUnroll; ++u)
 
 // Calls body(lane, least cost of each point) for each strip, and sums what it returns.
 template <class Body>
@@ -16,87 +15,139 @@ SOFTROOT_INLINE double for_strips(const Row* costs, Index k, int count, const Bo
   Prefetcher prefetcher;
   Vec objective{};
   for (int lane = 0; lane < count; lane += kStep) {
-    Strip nearest;
-    SOFTROOT_EACH(u) nearest[u] = read(costs[0], lane + u * kLanes);
+    Strip nearest = Strip::at(costs[0], lane);
     for (Index j = 1; j < k; ++j) {
       prefetcher.step();
-      SOFTROOT_EACH(u) nearest[u] = min(nearest[u], read(costs[j], lane + u * kLanes));
+      nearest = least(nearest, Strip::at(costs[j], lane));
     }
-    objective += body(lane, nearest, prefetcher);
+    objective += body(lane, nearest, prefetcher).folded();
   }
   return sum(objective);
 }
 
 SOFTROOT_INLINE void rescale(Row* rows, Index k, int lane, const Strip& factor) {
-  for (Index j = 0; j < k; ++j) {
-    SOFTROOT_EACH(u)
-    write(rows[j], lane + u * kLanes, read(rows[j], lane + u * kLanes) * factor[u]);
-  }
+  for (Index j = 0; j < k; ++j) (Strip::at(rows[j], lane) * factor).put(rows[j], lane);
+}
+
+SOFTROOT_INLINE Strip weight_or_one(const Row* weight, int lane) {
+  return weight ? Strip::at(*weight, lane) : Strip::all(1);
+}
+
+// Sharing the work between the divider and the multipliers is faster than either alone. The last
+// bit then depends on a point's place in the tile, so only sums may use it.
+template <bool kForSums>
+SOFTROOT_INLINE Strip divide(const Strip& a, const Strip& b) {
+  Strip result;
+  SOFTROOT_EACH(u) result[u] = kForSums && u % 2 ? divide_by_multiplying(a[u], b[u]) : a[u] / b[u];
+  return result;
 }
 
 // In [0, 1]. Clusters at cost 0 all get 1 and the others 0, which shares the point between them.
-SOFTROOT_INLINE Vec closeness(Vec nearest, Vec cost) {
-  return cost > nearest ? nearest / cost : splat(1);
+template <bool kForSums = false>
+SOFTROOT_INLINE Strip closeness(const Strip& nearest, const Strip& cost) {
+  return where_above(cost, nearest, divide<kForSums>(nearest, cost), Strip::all(1));
 }
 
 // With r = closeness, q = r^(1 / (m - 1)) and Q their sum: u = q / Q and u^m = q r Q^-m.
 template <bool kWeighted, class Power>
 double power_rule_with(const Power& power, const Row* costs, Index k, double m, const Row* weight,
                        int count, Row* out) {
+  // Several short loops, since the processor cannot overlap the long chains of a single one.
+  Row least_costs, totals;
+  for_strips(costs, k, count, [&](int lane, const Strip& nearest, Prefetcher& prefetcher) {
+    Strip total{};
+    const auto keep = [&](Index j, const Strip& r, const Strip& q) {
+      prefetcher.step();
+      total = total + q;
+      (kWeighted ? q * r : q).put(out[j], lane);
+    };
+    if constexpr (std::is_same_v<Power, AnyPower>) {
+      constexpr Index kBatch = 16;
+      for (Index first = 0; first < k; first += kBatch) {
+        const Index n = k - first < kBatch ? k - first : kBatch;
+        Strip r[kBatch], logarithm[kBatch];
+        for (Index j = 0; j < n; ++j) r[j] = closeness<kWeighted>(nearest, Strip::at(costs[first + j], lane));
+        for (Index j = 0; j < n; ++j) logarithm[j] = power.logarithm(r[j]);
+        for (Index j = 0; j < n; ++j) keep(first + j, r[j], exp2(logarithm[j]));
+      }
+    } else {
+      for (Index j = 0; j < k; ++j) {
+        const Strip r = closeness<kWeighted>(nearest, Strip::at(costs[j], lane));
+        keep(j, r, power(r));
+      }
+    }
+    nearest.put(least_costs, lane);
+    total.put(totals, lane);
+    return Strip{};
+  });
+
   const AnyPower shrink{static_cast<Real>(m - 1)};
-  return for_strips(costs, k, count, [&](int lane, const Strip& nearest, Prefetcher& prefetcher) {
+  Vec objective{};
+  for (int lane = 0; lane < count; lane += kStep) {
+    Strip factor = divide<kWeighted>(Strip::all(1), Strip::at(totals, lane));
+    if constexpr (kWeighted) {
+      const Strip share = Strip::at(*weight, lane) * shrink(factor);
+      objective += (share * Strip::at(least_costs, lane)).folded();
+      factor = factor * share;
+    }
+    factor.put(totals, lane);
+  }
+  for (Index j = 0; j < k; ++j) pointwise::binary<(operator*)>(out[j], totals, count, out[j]);
+  return sum(objective);
+}
+
+// The weights at m = 2, the commonest case by far. Plain reciprocals cannot overflow once costs have
+// a floor, which is far below anything that the frame resolves.
+double square_rule(const Row* costs, Index k, const Row& weight, int count, Row* out) {
+  Prefetcher prefetcher;
+  Vec objective{};
+  const auto finish = [&](int lane, const Strip& total) {
+    const Strip inverse = divide<true>(Strip::all(1), greatest(total, kTiny));
+    const Strip share = Strip::at(weight, lane) * inverse;
+    objective += share.folded();
+    for (Index j = 0; j < k; ++j) {
+      prefetcher.step();
+      const Strip q = Strip::at(out[j], lane);
+      (q * inverse * (q * share)).put(out[j], lane);
+    }
+  };
+  // Each strip is finished one turn late, when its total has long been ready.
+  Strip pending{};
+  int lane = 0;
+  for (; lane < count; lane += kStep) {
     Strip total{};
     for (Index j = 0; j < k; ++j) {
       prefetcher.step();
-      Strip r, q;
-      SOFTROOT_EACH(u) q[u] = r[u] = closeness(nearest[u], read(costs[j], lane + u * kLanes));
-      power(q);
-      SOFTROOT_EACH(u) total[u] += q[u];
-      SOFTROOT_EACH(u) write(out[j], lane + u * kLanes, kWeighted ? q[u] * r[u] : q[u]);
+      const Strip q = divide<true>(Strip::all(1), greatest(Strip::at(costs[j], lane), kTiny * 0x1p20f));
+      total = total + q;
+      q.put(out[j], lane);
     }
-    Strip factor, share;
-    Vec objective{};
-    SOFTROOT_EACH(u) share[u] = factor[u] = 1 / total[u];
-    if constexpr (kWeighted) {
-      if constexpr (!std::is_same_v<Power, FirstPower>) shrink(share);
-      SOFTROOT_EACH(u) {
-        share[u] *= read(*weight, lane + u * kLanes);
-        objective += share[u] * nearest[u];
-        factor[u] *= share[u];
-      }
-    }
-    rescale(out, k, lane, factor);
-    return objective;
-  });
+    if (lane > 0) finish(lane - kStep, pending);
+    pending = total;
+  }
+  finish(lane - kStep, pending);
+  return sum(objective);
 }
 
 double power_rule(const Row* costs, Index k, double m, const Row* weight, int count, Row* out) {
+  if (m == 2 && weight) return square_rule(costs, k, *weight, count, out);
   return with_power(1 / (m - 1), [&](const auto& power) {
     return weight ? power_rule_with<true>(power, costs, k, m, weight, count, out)
                   : power_rule_with<false>(power, costs, k, m, weight, count, out);
   });
 }
 
-SOFTROOT_INLINE Vec weight_or_one(const Row* weight, int lane) {
-  return weight ? read(*weight, lane) : splat(1);
-}
-
 double hard_rule(const Row* costs, Index k, double, const Row* weight, int count, Row* out) {
-  return for_strips(costs, k, count, [&](int lane, const Strip& nearest, Prefetcher&) {
-    Strip unclaimed;  // The first of the nearest clusters takes it all.
-    Vec objective{};
-    SOFTROOT_EACH(u) {
-      unclaimed[u] = weight_or_one(weight, lane + u * kLanes);
-      objective += unclaimed[u] * nearest[u];
-    }
+  return for_strips(costs, k, count, [&](int lane, const Strip& nearest, Prefetcher& prefetcher) {
+    const Strip w = weight_or_one(weight, lane);
+    Strip unclaimed = w;  // The first of the nearest clusters takes it all.
     for (Index j = 0; j < k; ++j) {
-      SOFTROOT_EACH(u) {
-        const Vec taken = read(costs[j], lane + u * kLanes) > nearest[u] ? Vec{} : unclaimed[u];
-        unclaimed[u] -= taken;
-        write(out[j], lane + u * kLanes, taken);
-      }
+      prefetcher.step();
+      const Strip taken = where_above(Strip::at(costs[j], lane), nearest, {}, unclaimed);
+      unclaimed = unclaimed - taken;
+      taken.put(out[j], lane);
     }
-    return objective;
+    return w * nearest;
   });
 }
 
@@ -105,70 +156,51 @@ double entropy_rule(const Row* costs, Index k, double temperature, const Row* we
   const double exact_rate = kLog2E / temperature;
   const Real rate = exact_rate < kHuge ? static_cast<Real>(exact_rate) : kHuge;
   return for_strips(costs, k, count, [&](int lane, const Strip& nearest, Prefetcher& prefetcher) {
-    Strip total{}, factor;
+    Strip total{};
     for (Index j = 0; j < k; ++j) {
       prefetcher.step();
-      SOFTROOT_EACH(u) {
-        const Vec q = exp2((nearest[u] - read(costs[j], lane + u * kLanes)) * rate);
-        total[u] += q;
-        write(out[j], lane + u * kLanes, q);
-      }
+      const Strip q = exp2((nearest - Strip::at(costs[j], lane)) * rate);
+      total = total + q;
+      q.put(out[j], lane);
     }
-    Vec objective{};
-    SOFTROOT_EACH(u) {
-      const Vec w = weight_or_one(weight, lane + u * kLanes);
-      objective += w * (nearest[u] - log2(total[u]) / rate);
-      factor[u] = w / total[u];
-    }
-    rescale(out, k, lane, factor);
-    return objective;
+    const Strip w = weight_or_one(weight, lane);
+    rescale(out, k, lane, w / total);
+    return w * (nearest - log2(total) * (1 / rate));
   });
 }
 
 // With the c nearest clusters in play, u = (r level - b) / (1 - b), where level = (1 + (c - 1) b)
-// over their total closeness. Dropping those with u <= 0 until none is left finds c with no sort.
+// over their total closeness. Dropping those with u < 0 until none is left finds c with no sort.
 double polynomial_rule(const Row* costs, Index k, double parameter, const Row* weight, int count,
                        Row* out) {
-  const auto b = static_cast<Real>(parameter);
+  const Real b = parameter < 1 - 1e-6 ? static_cast<Real>(parameter) : static_cast<Real>(1 - 1e-6);
   return for_strips(costs, k, count, [&](int lane, const Strip& nearest, Prefetcher& prefetcher) {
     for (Index j = 0; j < k; ++j) {
       prefetcher.step();
-      SOFTROOT_EACH(u) {
-        write(out[j], lane + u * kLanes, closeness(nearest[u], read(costs[j], lane + u * kLanes)));
-      }
+      closeness(nearest, Strip::at(costs[j], lane)).put(out[j], lane);
     }
-    Strip level;
-    SOFTROOT_EACH(u) level[u] = splat(1);  // Its value for c = 1, and an upper bound.
+    Strip level = Strip::all(1);  // Its value for c = 1, and an upper bound.
     for (Index round = 0; round < k; ++round) {
-      Strip total{}, n_in_play{};
+      Strip total{}, n_others = Strip::all(-1);
       for (Index j = 0; j < k; ++j) {
-        SOFTROOT_EACH(u) {
-          const Vec r = read(out[j], lane + u * kLanes);
-          total[u] = r * level[u] >= b ? total[u] + r : total[u];
-          n_in_play[u] = r * level[u] >= b ? n_in_play[u] + 1 : n_in_play[u];
-        }
+        const Strip r = Strip::at(out[j], lane), pull = r * level;
+        total = where_above(pull, Strip::all(b), total + r, total);
+        n_others = where_above(pull, Strip::all(b), n_others + 1, n_others);
       }
-      Vec moved{};
-      SOFTROOT_EACH(u) {
-        const Vec lowered = min((1 + (n_in_play[u] - 1) * b) / total[u], level[u]);
-        moved += level[u] - lowered;
-        level[u] = lowered;
-      }
-      if (sum(moved) == 0) break;
+      const Strip before = level;
+      level = least((1 + n_others * b) / total, level);
+      if (sum((before - level).folded()) == 0) break;
     }
-    Vec objective{};
+    const Strip w = weight_or_one(weight, lane);
+    Strip total{};
     for (Index j = 0; j < k; ++j) {
-      SOFTROOT_EACH(u) {
-        const Vec r = read(out[j], lane + u * kLanes);
-        Vec value = min(max((r * level[u] - b) * (1 / (1 - b)), Vec{}), splat(1));
-        if (weight) {
-          value *= ((1 - b) * value + 2 * b) * (1 / (1 + b)) * read(*weight, lane + u * kLanes);
-          objective += value * nearest[u] / max(r, splat(kTiny));
-        }
-        write(out[j], lane + u * kLanes, value);
-      }
+      const Strip u = least(greatest((Strip::at(out[j], lane) * level - b) * (1 / (1 - b)), 0), 1);
+      const Strip h = ((1 - b) * u + 2 * b) * (1 / (1 + b)) * u;
+      // In play, D = nearest level / ((1 - b) u + b); elsewhere h is 0.
+      if (weight) total = total + divide<true>(h, greatest((1 - b) * u + b, kTiny));
+      (weight ? w * h : u).put(out[j], lane);
     }
-    return objective;
+    return w * total * nearest * level;
   });
 }
 
@@ -176,10 +208,8 @@ double polynomial_rule(const Row* costs, Index k, double parameter, const Row* w
 double typicality_1993(const Row& costs, double scale, double exponent, const Row* weight,
                        int count, Row& out) {
   Row pair[2];
-  for (int lane = 0; lane < count; lane += kStep) {
-    SOFTROOT_EACH(u) write(pair[0], lane + u * kLanes, read(costs, lane + u * kLanes));
-    SOFTROOT_EACH(u) write(pair[1], lane + u * kLanes, splat(static_cast<Real>(scale)));
-  }
+  pair[0] = costs;
+  pointwise::fill(scale, count, pair[1]);
   const double objective = power_rule(pair, 2, exponent, weight, count, pair);
   out = pair[0];
   return objective;
@@ -188,15 +218,12 @@ double typicality_1993(const Row& costs, double scale, double exponent, const Ro
 // At t = exp(-D / scale), the objective t D + scale (t ln t - t) is -scale t.
 double typicality_1996(const Row& costs, double scale, double, const Row* weight, int count,
                        Row& out) {
-  const auto rate = static_cast<Real>(-kLog2E / scale);
+  const Real rate = pointwise::constant(-kLog2E / scale);
   Vec total{};
   for (int lane = 0; lane < count; lane += kStep) {
-    SOFTROOT_EACH(u) {
-      const int at = lane + u * kLanes;
-      const Vec t = exp2(read(costs, at) * rate) * weight_or_one(weight, at);
-      total += t;
-      write(out, at, t);
-    }
+    const Strip t = exp2(Strip::at(costs, lane) * rate) * weight_or_one(weight, lane);
+    total += t.folded();
+    t.put(out, lane);
   }
   return -scale * sum(total);
 }

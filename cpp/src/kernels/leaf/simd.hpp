@@ -42,9 +42,6 @@ constexpr bool kManyRegisters = false;
 
 constexpr int kLanes = kVectorBytes / sizeof(Real);
 constexpr int kTileSize = sizeof(Row) / sizeof(Real);
-// Vectors that a loop handles at once, to hide latency.
-constexpr int kUnroll = kManyRegisters ? 4 : 2;
-constexpr int kStep = kUnroll * kLanes;
 
 constexpr Real kInfinity = std::numeric_limits<Real>::infinity();
 constexpr Real kTiny = std::numeric_limits<Real>::min();
@@ -115,6 +112,20 @@ SOFTROOT_INLINE V sqrt(V a) {
 #else
   for (int i = 0; i < kLanes; ++i) a[i] = __builtin_sqrt(a[i]);
   return a;
+#endif
+}
+
+// a / b to within rounding, for a normal b, without the divider.
+template <class V>
+SOFTROOT_INLINE V divide_by_multiplying(V a, V b) {
+#ifdef __AVX512F__
+  V inverse;
+  if constexpr (sizeof(a[0]) == 8) inverse = SOFTROOT_X86(rcp14, pd) b);
+  else inverse = SOFTROOT_X86(rcp14, ps) b);
+  const V error = 1 - b * inverse, rough = a * inverse;
+  return rough + rough * (sizeof(a[0]) == 8 ? error + error * (error + error * error) : error);
+#else
+  return a / b;
 #endif
 }
 // clang-format on
