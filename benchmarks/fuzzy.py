@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+
 from harness import DATA, best_time, blobs, isolated, iteration_time, ms, show, times
 
 SHAPES = [

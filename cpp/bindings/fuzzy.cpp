@@ -26,6 +26,11 @@ void read_own(const py::dict& values, FuzzyCMeansOptions& options) {
   Params(values).read("metric", options.metric);
 }
 
+void read_own(const py::dict& values, MiniBatchOptions& options) {
+  read_own(values, static_cast<FuzzyCMeansOptions&>(options));
+  Params(values).read("batch_size", options.batch_size);
+}
+
 void read_own(const py::dict& values, GustafsonKesselOptions& options) {
   read_options(values, options);
   Params(values).read("shrinkage", options.shrinkage);
@@ -85,9 +90,9 @@ void read_own(const py::dict& values, MedoidsOptions& options) {
 }
 
 // `input` is a dictionary of points, or a source. Returns the model, the report and the outputs.
-template <class Options>
-py::tuple fit_model(const py::object& input, const py::dict& values, const py::dict& run,
-                    const py::tuple& wanted) {
+template <class Options, class Fit>
+py::tuple run_fit(const py::object& input, const py::dict& values, const py::dict& run,
+                  const py::tuple& wanted, const Fit& call) {
   Options options;
   read_options(values, run, options);
   read_own(values, options);
@@ -98,12 +103,28 @@ py::tuple fit_model(const py::object& input, const py::dict& values, const py::d
   py::dict arrays;
   const Points& points = data.points();
   // For any other number of clusters the core has the better message.
-  const bool plausible = options.n_clusters >= 1 && options.n_clusters <= points.rows();
+  const bool plausible = options.n_clusters >= 1 &&
+                         options.n_clusters <= std::max<Index>(points.rows(), 1 << 16) && !source;
   const Destination out =
       plausible ? allocate(wanted, points.rows(), options.n_clusters, points.dtype(), arrays)
                 : Destination();
-  const FuzzyFit result = without_gil([&] { return fit(data, options, out); });
+  const FuzzyFit result = without_gil([&] { return call(data, options, out); });
   return py::make_tuple(to_dict(result.model), to_dict(result.report), arrays);
+}
+
+template <class Options>
+py::tuple fit_model(const py::object& input, const py::dict& values, const py::dict& run,
+                    const py::tuple& wanted) {
+  return run_fit<Options>(input, values, run, wanted,
+                          [](const auto&... all) { return fit(all...); });
+}
+
+py::tuple continue_stream(const py::dict& fields, const py::dict& input, const py::dict& values,
+                          const py::dict& run, const py::tuple& wanted) {
+  const auto call = [model = to_model(fields)](const Data& data, const auto&... rest) {
+    return partial_fit(model, data.points(), rest...);
+  };
+  return run_fit<MiniBatchOptions>(input, values, run, wanted, call);
 }
 
 py::dict predict_arrays(const py::dict& fields, const py::dict& input, const py::dict& run,
@@ -142,6 +163,8 @@ void bind_fuzzy(py::module_& module) {
   module.def("fit_kernel", &fit_model<KernelOptions>);
   module.def("fit_relational", &fit_model<RelationalOptions>);
   module.def("fit_medoids", &fit_model<MedoidsOptions>);
+  module.def("fit_mini_batch", &fit_model<MiniBatchOptions>);
+  module.def("partial_fit", &continue_stream);
   module.def("predict_fuzzy", &predict_arrays);
   module.def("answer", &answer_request);
   module.def("merge_tallies", &merge_tallies);

@@ -18,7 +18,7 @@ template <class Visit>
 void for_fields(FuzzyModel& value, const Visit& visit) {
   for_fields(static_cast<Rule&>(value), visit);
   FIELD(kind), FIELD(metric), FIELD(centers), FIELD(merged_into);
-  FIELD(feature_factors), FIELD(whitening), FIELD(coloring);
+  FIELD(feature_factors), FIELD(whitening), FIELD(coloring), FIELD(masses), FIELD(n_rows_seen);
   if (value.kind == ModelKind::gustafson_kessel || value.kind == ModelKind::gath_geva) {
     FIELD(covariances), FIELD(priors), FIELD(log_volume);
     FIELD(shrinkage), FIELD(max_condition), FIELD(ridge);

@@ -54,6 +54,17 @@ struct FuzzyCMeansOptions : FuzzyOptions, RuleOptions {
   Metric metric = Metric::euclidean;
 };
 
+// max_iter counts passes over the data, and a fit stops once a pass changes the objective by no
+// more than tol times its size.
+struct MiniBatchOptions : FuzzyCMeansOptions {
+  int batch_size = 4096;
+
+  MiniBatchOptions() {
+    max_iter = 100;
+    tol = 1e-3;
+  }
+};
+
 struct GustafsonKesselOptions : FuzzyOptions, RuleOptions {
   double shrinkage = 0;         // Share of each covariance replaced by a multiple of the data's.
   double max_condition = 1e10;  // Largest ratio of its eigenvalues, in whitened coordinates.
@@ -83,9 +94,9 @@ struct PossibilisticOptions : FuzzyOptions, ScaleOptions {
 };
 
 struct PossibilisticFuzzyOptions : FuzzyOptions, ScaleOptions {
-  double a = 1;  // The weight of memberships,
-  double b = 1;  // and of typicalities.
-  double typicality_exponent = 2;
+  double a = 1;                               // The weight of memberships,
+  double b = 1;                               // and of typicalities.
+  std::optional<double> typicality_exponent;  // Left empty, it is m.
 };
 
 struct KernelOptions : FuzzyOptions {
@@ -151,5 +162,11 @@ FuzzyFit fit(const Data& data, const PossibilisticFuzzyOptions& options,
 FuzzyFit fit(const Data& data, const KernelOptions& options, const Destination& out = {});
 FuzzyFit fit(const Data& data, const RelationalOptions& options, const Destination& out = {});
 FuzzyFit fit(const Data& data, const MedoidsOptions& options, const Destination& out = {});
+FuzzyFit fit(const Data& data, const MiniBatchOptions& options, const Destination& out = {});
+
+// Moves the model on by the next rows of a stream; start with FuzzyModel{}. The first batch fixes
+// m, any whitening and the order of the clusters. The report and `out` describe this batch.
+FuzzyFit partial_fit(FuzzyModel model, const Points& batch, const MiniBatchOptions& options,
+                     const Destination& out = {});
 
 }  // namespace softroot

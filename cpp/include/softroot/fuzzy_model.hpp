@@ -114,6 +114,10 @@ struct FuzzyModel : Rule {
   double spread = 0;  // Added to positive dissimilarities to keep relational costs non-negative.
   std::vector<Index> medoids;
 
+  // Mini-batch models: the weight behind each centre, so that partial_fit() can go on.
+  std::vector<double> masses;
+  Index n_rows_seen = 0;
+
   Index n_clusters() const { return coefficients.empty() ? centers.rows : coefficients.rows; }
   Index n_features() const { return centers.empty() ? coefficients.cols : centers.cols; }
 };

@@ -32,6 +32,8 @@ std::optional<State> Anderson::mix(const State& from, const State& to) {
       for (Index i = 0; i < n; ++i) {
         Eigen::VectorXd::Map(mixed->data(), to.size()) -= weights[i] * result_steps_.col(i);
       }
+      // A guess behind the iteration is the saddle that it is slowly leaving. Go the other way.
+      if ((*mixed - from).cwiseProduct(to - from).sum() < 0) mixed = 2 * to - *mixed;
     }
   }
   last_residual_ = std::move(residual);

@@ -99,9 +99,34 @@ Descent go_possibilistic(const Tables& tables, const Recipe& recipe, const Fuzzy
   }
   rule.scales = to_vector(scales * recipe.scales.scale_factor);
   rule.rule = *recipe.second_rule;
-  if (rule.rule == RuleKind::possibilistic_1993) rule.typicality_exponent = rule.m;
+  rule.typicality_exponent = recipe.typicality_exponent.value_or(rule.m);
   return descend(tables.rows(), tables.sample(), rule, starting_at(std::move(start)),
-                 {options.max_iter, options.tol, options.accelerate});
+                 stopping_for(options));
+}
+
+// Typicalities can pull together clusters that the fuzzy fit held apart. Where memberships are
+// there to resist that, and m is ours to choose, a lower m is tried before giving in.
+Descent go_possibilistic_apart(const Tables& tables, const Recipe& recipe,
+                               const FuzzyOptions& options, Rule& rule, const State& start) {
+  const auto merged = [&](const Descent& descent, double m) {
+    return !merged_clusters(tables.sample(), descent.state, power_rule(m), kIndistinguishable)
+                .empty();
+  };
+  Rule fuzzy = rule;
+  Descent first = go_possibilistic(tables, recipe, options, rule, start);
+  const bool resists = rule.rule == RuleKind::possibilistic_fuzzy && rule.a > 0;
+  if (!resists || !recipe.auto_m || options.tol == 0 || !merged(first, rule.m)) return first;
+  for (int attempt = 0; attempt < 4; ++attempt) {
+    fuzzy.m = lower_fuzzifier(fuzzy.m);
+    Rule trial = fuzzy;
+    const Descent restart =
+        descend(tables.rows(), tables.sample(), fuzzy, starting_at(start), stopping_for(options));
+    Descent descent = go_possibilistic(tables, recipe, options, trial, restart.state);
+    if (merged(descent, trial.m)) continue;
+    rule = trial;
+    return descent;
+  }
+  return first;
 }
 
 void report_merged_clusters(const Tables& tables, const Recipe& recipe, const Rule& rule,
@@ -178,9 +203,17 @@ FuzzyFit solve(const Data& data, const Survey& survey, const Recipe& recipe,
 
   const Search search{tables.rows(), tables.sample(), tables.nursery(), options,
                       seed_of(options.run)};
-  Descent descent = search.run(rule, recipe.auto_m || auto_temperature);
+  std::optional<State> kept;
+  if (!recipe.groups.members.empty()) {
+    Table table(recipe.groups.points, model, frame, executor, recipe.geometry);
+    table.cache();
+    kept = keep_groups(table, recipe.groups.members, k, rule, recipe.auto_m);
+  }
+  Descent descent = kept ? descend(tables.rows(), tables.sample(), rule, starting_at(*kept),
+                                   stopping_for(options))
+                         : search.run(rule, recipe.auto_m || auto_temperature);
   if (recipe.second_rule) {
-    descent = go_possibilistic(tables, recipe, options, rule, std::move(descent.state));
+    descent = go_possibilistic_apart(tables, recipe, options, rule, descent.state);
   }
 
   FuzzyFit fit{model, {}};
@@ -200,18 +233,20 @@ FuzzyFit solve(const Data& data, const Survey& survey, const Recipe& recipe,
   fit.report.history = std::move(descent.history);
   fit.report.n_iter = descent.n_iter;
   fit.report.converged = descent.converged;
-  fit.report.n_starts = search.n_starts();
+  fit.report.n_starts = kept ? 1 : search.n_starts();
   fit.report.n_searched_rows =
       &tables.sample() == &tables.rows() ? survey.n_rows : tables.sample().points().rows();
   return fit;
 }
 
+void round_like_the_data(FuzzyModel& model, const Survey& survey) {
+  if (!survey.single_precision) return;
+  for (double& value : model.centers.values) value = static_cast<float>(value);
+}
+
 void finish(FuzzyFit& fit, const Data& data, const Survey& survey, const FuzzyOptions& options,
             const Destination& out, Executor& executor) {
-  if (survey.single_precision) {
-    // The memberships must belong to the centres as the caller will see them.
-    for (double& value : fit.model.centers.values) value = static_cast<float>(value);
-  }
+  round_like_the_data(fit.model, survey);
   if (options.initial_centers.empty()) sort_clusters(fit);
   if (!data.source())
     fit.report.objective = assign(fit.model, data.points(), survey, out, executor);

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "fuzzy/connectivity.hpp"
 #include "fuzzy/survey.hpp"
 #include "softroot/fuzzy.hpp"
 
@@ -15,9 +16,12 @@ struct Recipe {
   bool auto_noise = false;
   GeometryFactory geometry = nullptr;  // If not the model's own.
 
+  Groups groups;  // Preferred to any other start, if they hold.
+
   // Possibilistic models go on from the fuzzy fit, under this rule.
   std::optional<RuleKind> second_rule;
   ScaleOptions scales;
+  std::optional<double> typicality_exponent;  // m, if empty.
 };
 
 // With the checked options' m, or 2 to start from.
@@ -30,6 +34,9 @@ Survey survey_for_fit(const Data& data, const FuzzyModel& model, const FuzzyOpti
 // The objective is filled in only for a source.
 FuzzyFit solve(const Data& data, const Survey& survey, const Recipe& recipe,
                const FuzzyOptions& options, Executor& executor);
+
+// The memberships must belong to the centres as the caller will see them.
+void round_like_the_data(FuzzyModel& model, const Survey& survey);
 
 // Puts the clusters in their final order and applies the model to the points.
 void finish(FuzzyFit& fit, const Data& data, const Survey& survey, const FuzzyOptions& options,

@@ -132,7 +132,8 @@ FuzzyFit fit(const Data& data, const PossibilisticFuzzyOptions& options, const D
   Recipe recipe = possibilistic_recipe(data, options, options, RuleKind::possibilistic_fuzzy);
   recipe.model.a = options.a;
   recipe.model.b = options.b;
-  recipe.model.typicality_exponent = options.typicality_exponent;
+  recipe.model.typicality_exponent = options.typicality_exponent.value_or(2);
+  recipe.typicality_exponent = options.typicality_exponent;
   return fit_recipe(data, recipe, options, out);
 }
 

@@ -91,6 +91,11 @@ MatrixView square_view(const Buffer& buffer, Index n, bool single) {
   return single ? MatrixView(buffer.data<float>(), n, n) : MatrixView(buffer.data<double>(), n, n);
 }
 
+bool seeks_groups(const FuzzyModel& model, const FuzzyOptions& options) {
+  return model.kind == ModelKind::kernel && options.init == Init::k_means_plus_plus &&
+         options.initial_centers.empty();
+}
+
 // The model is that of a precomputed matrix.
 FuzzyFit solve_square(Points square, const Survey& survey, Recipe recipe,
                       const FuzzyOptions& options, Executor& executor) {
@@ -123,6 +128,10 @@ FuzzyFit solve_square(Points square, const Survey& survey, Recipe recipe,
     matrix = square_view(converted, n, frame.single_precision);
   }
   square.heights = {};
+  if (seeks_groups(recipe.model, options)) {
+    recipe.groups = {square,
+                     separated_groups(matrix, square.weights, options.n_clusters, executor)};
+  }
   return solve(square, survey, recipe, options, executor);
 }
 
@@ -227,16 +236,10 @@ double median_squared_distance(const Points& points) {
   return *middle;
 }
 
-// Pivoted Cholesky on a sample: each landmark is the candidate worst explained by those before it.
-// Stopping once all are explained keeps the landmarks' own matrix well conditioned.
-Matrix choose_landmarks(const Points& points, const Survey& survey, FuzzyModel model, Index most,
-                        Executor& executor) {
-  model.landmarks = gather(points.dense, usable_rows(points, 2 * most));
-  const Index n = model.landmarks.rows;
-  require_square_memory(n, 12, model);
-  Frame frame = choose_frame(survey, model, 1);
-  frame.has_empty_rows = false;
-  const RowMajor gram = compare_with_landmarks({model, frame, Points(model.landmarks), executor});
+// Pivoted Cholesky: each landmark is the candidate worst explained by those before it. Stopping
+// once all are explained keeps the landmarks' own matrix well conditioned.
+std::vector<Index> choose_landmarks(const RowMajor& gram, Index most, Executor& executor) {
+  const Index n = gram.rows();
   Eigen::VectorXd unexplained = gram.diagonal();
   const double negligible = 1e-7 * unexplained.mean();
   if (!(negligible > 0))
@@ -259,7 +262,26 @@ Matrix choose_landmarks(const Points& points, const Survey& survey, FuzzyModel m
     refuse("kernel must be positive semi-definite, but it gives a squared distance of ",
            unexplained.minCoeff(), ".");
   }
-  return gather(model.landmarks, chosen);
+  return chosen;
+}
+
+FuzzyFit solve_on_landmarks(const Points& points, const Survey& survey, Recipe recipe,
+                            const KernelOptions& options, Executor& executor) {
+  const Index most = options.n_landmarks.value_or(kDefaultLandmarks);
+  const std::vector<Index> rows = usable_rows(points, std::max(2 * most, 2 * kDefaultLandmarks));
+  const Matrix candidates = gather(points.dense, rows);
+  const Matrix weights = points.weights ? gather(points.weights, rows) : Matrix();
+  require_square_memory(candidates.rows, 12, recipe.model);
+  recipe.model.landmarks = candidates;
+  Frame frame = choose_frame(survey, recipe.model, 1);
+  frame.has_empty_rows = false;
+  const RowMajor gram = compare_with_landmarks({recipe.model, frame, Points(candidates), executor});
+  recipe.model.landmarks = gather(candidates, choose_landmarks(gram, most, executor));
+  if (seeks_groups(recipe.model, options)) {
+    const Points sample(candidates, points.weights ? MatrixView(weights) : MatrixView());
+    recipe.groups = {sample, separated_groups(gram, sample.weights, options.n_clusters, executor)};
+  }
+  return solve(points, survey, recipe, options, executor);
 }
 
 FuzzyFit fit_dissimilarities(const Data& data, Recipe recipe, Dissimilarity metric,
@@ -314,12 +336,8 @@ FuzzyFit fit(const Data& data, const KernelOptions& options, const Destination& 
     check_kernel(model);
   }
   const bool exact = points.rows() <= options.n_landmarks.value_or(kLargestExactKernel);
-  if (!exact) {
-    model.landmarks = choose_landmarks(points, survey, model,
-                                       options.n_landmarks.value_or(kDefaultLandmarks), executor);
-  }
   FuzzyFit fit = exact ? solve_from_features(points, survey, recipe, options, executor)
-                       : solve(data, survey, recipe, options, executor);
+                       : solve_on_landmarks(points, survey, recipe, options, executor);
   finish(fit, data, survey, options, out, executor);
   return fit;
 }

@@ -49,6 +49,18 @@ Index sample_size(Index n_clusters, Index n_features, bool sparse) {
   return static_cast<Index>(std::max(wanted, 2000.0));
 }
 
+OwnedPoints spread_sample(const Points& points, Index size) {
+  OwnedPoints sample(points.cols());
+  scatter_over_rows(points.rows(), [&](Index row) {
+    if (size > 0 && counts(points, row)) {
+      sample.append(points, row, points.weights ? cell(points.weights, row) : 1);
+      --size;
+    }
+    return size > 0;
+  });
+  return sample;
+}
+
 OwnedPoints draw_sample(const Rows& rows, const Survey& survey, Index size) {
   const Geometry& geometry = rows.geometry();
   const Prototypes central = geometry.prepare(geometry.from_centers(as_eigen(survey.typical)));

@@ -15,6 +15,9 @@ std::optional<OwnedPoints> histogram_of(const Points& points, const Survey& surv
 // How many rows are enough to compare starts on.
 Index sample_size(Index n_clusters, Index n_features, bool sparse);
 
+// Up to `size` rows with their own weights, found without a pass over the data.
+OwnedPoints spread_sample(const Points& points, Index size);
+
 // About `size` weighted rows: half drawn by weight and half by their cost to a typical row, so that
 // small, remote groups are not missed.
 OwnedPoints draw_sample(const Rows& rows, const Survey& survey, Index size);

@@ -17,8 +17,6 @@ constexpr double kTooClose = 0.02;
 // A sample cannot rank optima within a few per cent, so up to this many get a trial on all rows.
 constexpr std::size_t kFinalists = 3;
 
-double objective_of(const Descent& descent) { return descent.history.back(); }
-
 // Returns false when the rule is as crisp as it can usefully be.
 bool sharpen(Rule& rule, int& rounds_left) {
   const double before = rule.m;
@@ -74,11 +72,12 @@ std::vector<Search::Attempt> Search::explore(const Rule& rule) const {
   executor.begin_stage("starts", Index{n} * rough().max_iter);
   std::vector<Attempt> attempts(n);
   const auto attempt = [&](Index restart, int) {
-    auto& [start, descent] = attempts[restart];
+    auto& [start, descent, objective] = attempts[restart];
     start = draw_start(rule, restart);
     descent = starting_at(start);
     if (straight_on) return;
     descent = descend(sample, sample, rule, std::move(descent), rough());
+    objective = sample.sums(sample.geometry().prepare(descent.state), rule, false).objective();
     executor.advance(rough().max_iter - descent.n_iter);
   };
   // Large passes use the threads themselves, and more evenly than a handful of starts would.
@@ -87,41 +86,34 @@ std::vector<Search::Attempt> Search::explore(const Rule& rule) const {
 
   // A degenerate cluster can lower the objective at will. It is believed only from the first
   // start, which has the sturdiest origin.
-  const auto rank = [&](const Attempt& a) {
-    const bool doubtful = &a != &attempts[0] && sample.geometry().degenerate(a.descent.state);
-    return std::pair(doubtful, objective_of(a.descent));
+  const auto doubtful = [&](const Attempt& a) {
+    return sample.geometry().degenerate(a.descent.state);
   };
-  std::vector<std::pair<std::pair<bool, double>, Index>> order;
-  for (Index i = 0; i < n; ++i) order.emplace_back(rank(attempts[i]), i);
-  std::sort(order.begin(), order.end());
-  std::vector<Attempt> ranked;
-  for (const auto& [key, i] : order) {
-    if (!key.first) ranked.push_back(std::move(attempts[i]));
-  }
-  return ranked;
+  attempts.erase(std::remove_if(attempts.begin() + 1, attempts.end(), doubtful), attempts.end());
+  std::stable_sort(attempts.begin(), attempts.end(),
+                   [](const Attempt& a, const Attempt& b) { return a.objective < b.objective; });
+  return attempts;
 }
 
 Descent Search::polish(const Rule& rule, const std::vector<Attempt>& attempts) const {
   sample.executor().begin_stage("iterations", options.max_iter);
   Descent best = attempts[0].descent;
   if (&rows != &sample) {
-    std::vector<const Descent*> finalists{&attempts[0].descent};
-    for (const auto& [start, descent] : attempts) {
-      if (attempts.size() == 1 || finalists.size() == kFinalists) break;
-      const double size = std::abs(objective_of(best));
-      const bool contends = objective_of(descent) - objective_of(best) < 0.03 * size;
-      const bool differs = objective_of(descent) - objective_of(*finalists.back()) > 2e-4 * size;
-      if (contends && differs) finalists.push_back(&descent);
+    std::vector<const Attempt*> finalists{&attempts[0]};
+    const double size = std::abs(attempts[0].objective);
+    for (const Attempt& attempt : attempts) {
+      const bool contends = attempt.objective - attempts[0].objective < 0.03 * size;
+      const bool differs = attempt.objective - finalists.back()->objective > 2e-4 * size;
+      if (contends && differs && finalists.size() < kFinalists) finalists.push_back(&attempt);
     }
     best = starting_at(best.state);
     for (std::size_t i = 0; finalists.size() > 1 && i < finalists.size(); ++i) {
-      Descent trial = descend(rows, sample, rule, starting_at(finalists[i]->state),
+      Descent trial = descend(rows, sample, rule, starting_at(finalists[i]->descent.state),
                               {std::min(options.max_iter, 4), 0, options.accelerate});
-      if (i == 0 || objective_of(trial) < objective_of(best)) best = std::move(trial);
+      if (i == 0 || trial.history.back() < best.history.back()) best = std::move(trial);
     }
   }
-  return descend(rows, sample, rule, std::move(best),
-                 {options.max_iter, options.tol, options.accelerate});
+  return descend(rows, sample, rule, std::move(best), stopping_for(options));
 }
 
 bool Search::has_merged(const Descent& descent, const Rule& rule) const {

@@ -8,6 +8,10 @@
 
 namespace softroot::fuzzy {
 
+inline Stopping stopping_for(const FuzzyOptions& options) {
+  return {options.max_iter, options.tol, options.accelerate};
+}
+
 struct Search {
   const Rows& rows;
   const Table& sample;  // The same object as `rows` when the data is small.
@@ -26,6 +30,7 @@ struct Search {
   struct Attempt {
     State start;
     Descent descent;
+    double objective = 0;  // Where the descent ended.
   };
 
   State draw_start(const Rule& rule, Index restart) const;

@@ -224,14 +224,6 @@ std::vector<double> column_medians(const MatrixView& x) {
   return column_medians(x, rows);
 }
 
-// Visits every row once, far apart, since neighbouring rows are often alike.
-template <class Visitor>
-void scatter_over_rows(Index n_rows, const Visitor& keep_going) {
-  auto step = static_cast<Index>(0.618034 * static_cast<double>(n_rows)) + 1;
-  while (std::gcd(step, n_rows) != 1) ++step;
-  for (Index i = 0, row = 0; i < n_rows && keep_going(row); ++i) row = (row + step) % n_rows;
-}
-
 // A median, because a mean follows one wild value and then rounds away everything else.
 std::vector<double> typical_row(const Points& points) {
   std::vector<Index> rows;

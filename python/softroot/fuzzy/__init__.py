@@ -3,6 +3,7 @@
 from softroot.fuzzy._base import CoincidentClustersWarning
 from softroot.fuzzy._cmeans import FuzzyCMeans
 from softroot.fuzzy._kernel import KernelFuzzyCMeans
+from softroot.fuzzy._minibatch import MiniBatchFuzzyCMeans
 from softroot.fuzzy._possibilistic import PossibilisticCMeans, PossibilisticFuzzyCMeans
 from softroot.fuzzy._relational import FuzzyCMedoids, RelationalFuzzyCMeans
 from softroot.fuzzy._result import FuzzyResult
@@ -16,6 +17,7 @@ __all__ = [
     "GathGeva",
     "GustafsonKessel",
     "KernelFuzzyCMeans",
+    "MiniBatchFuzzyCMeans",
     "PossibilisticCMeans",
     "PossibilisticFuzzyCMeans",
     "RelationalFuzzyCMeans",

@@ -13,7 +13,7 @@ from sklearn.utils.validation import validate_data
 from softroot import _core
 from softroot._estimator import Estimator, FromResult
 from softroot._run import RandomState, running
-from softroot.fuzzy._data import Table, as_table
+from softroot.fuzzy._data import Table, as_table, is_lazy
 from softroot.fuzzy._docs import fill_docstring
 from softroot.fuzzy._result import FuzzyResult
 
@@ -58,7 +58,8 @@ class FuzzyEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
         Parameters
         ----------
         X : array, data frame or sparse matrix of shape (n_samples, n_features)
-            Never changed. NaN and masked cells are missing.
+            Never changed. NaN and masked cells are missing. A memory map is read in place, and a
+            Dask collection block by block.
         y : None
             Ignored.
         sample_weight : array of shape (n_samples,), optional
@@ -68,12 +69,18 @@ class FuzzyEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
         -------
         self
         """
-        table = as_table(X, sample_weight)
         wanted = self._wanted_outputs()
-        table.points["stream"] |= not self.store_memberships
+        fit = getattr(_core, self._core_fit)
         with running(self.n_threads, self.random_state, self.verbose) as run:
-            found = getattr(_core, self._core_fit)(table.points, self._core_params(), run, wanted)
-        self._keep(table, *found)
+            if is_lazy(X):
+                blocks = _blocks_of(X, sample_weight)
+                model, report, _ = fit(blocks, self._core_params(), run, ())
+                table, outputs = blocks.table, {name: blocks.apply(model, name) for name in wanted}
+            else:
+                table = as_table(X, sample_weight)
+                table.points["stream"] |= not self.store_memberships
+                model, report, outputs = fit(table.points, self._core_params(), run, wanted)
+        self._keep(table, model, report, outputs)
         return self
 
     def fit_predict(
@@ -194,10 +201,10 @@ class FuzzyEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
         safe_m = report.pop("safe_m")
         if groups:
             warnings.warn(self._describe_merge(groups, model, safe_m), CoincidentClustersWarning, 3)
-        if not report["converged"]:
+        if not report["converged"] and self._warns_unless_converged(report["n_iter"]):
             warnings.warn(
-                f"{type(self).__name__} stopped at max_iter={self.max_iter} while memberships "
-                f"still changed by tol={self.tol} or more. Raise either.",
+                f"{type(self).__name__} stopped at max_iter={self.max_iter} before it converged "
+                f"to tol={self.tol}. Raise either.",
                 ConvergenceWarning,
                 3,
             )
@@ -223,25 +230,40 @@ class FuzzyEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
         if safe_m:
             return message + f"m={model['m']:g} is too fuzzy here: try m={safe_m:.4g} or m='auto'."
         if "merged_into" in model:
-            return (
-                message + "Ask for fewer clusters, or use PossibilisticFuzzyCMeans with a small b."
-            )
+            return message + "Ask for fewer clusters, or for a scale_factor below 1."
         return message + "Ask for fewer clusters, or for crisper memberships."
+
+    def _check_columns(self, X: Any, table: Table) -> None:
+        result = self._fitted()
+        named = result.feature_names is not None or table.feature_names is not None
+        if named or table.shape[1] != result.n_features_in:
+            shaped = X if hasattr(X, "shape") else table.points["dense"]
+            validate_data(self, shaped, reset=False, skip_check_array=True)
+
+    def _warns_unless_converged(self, n_iter: int) -> bool:
+        return True
 
     def _apply(
         self, X: Any, output: str, sample_weight: ArrayLike | None = None, **points: Any
     ) -> Any:
         result = self._fitted()
+        if is_lazy(X):
+            blocks = _blocks_of(X, sample_weight)
+            self._check_columns(blocks.no_rows, blocks.table)
+            return blocks.apply(result.model, output)
         table = as_table(X, sample_weight)
-        named = result.feature_names is not None or table.feature_names is not None
-        if named or table.shape[1] != result.n_features_in:
-            shaped = X if hasattr(X, "shape") else table.points["dense"]
-            validate_data(self, shaped, reset=False, skip_check_array=True)
+        self._check_columns(X, table)
         with running(self.n_threads) as run:
             return _core.predict_fuzzy(result.model, table.points | points, run, (output,))[output]
 
 
 _POSITIVE_METRICS = ("kl", "itakura-saito", "s-distance", "jeffreys", "precomputed")
+
+
+def _blocks_of(X: Any, sample_weight: Any) -> Any:
+    from softroot.fuzzy._dask import Blocks  # Dask is optional, and slow to import.
+
+    return Blocks(X, sample_weight)
 
 
 def _groups(merged_into: NDArray[np.int64]) -> tuple[tuple[int, ...], ...]:

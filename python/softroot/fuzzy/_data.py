@@ -38,6 +38,13 @@ def as_table(X: Any, sample_weight: ArrayLike | None = None) -> Table:
     return table
 
 
+def is_lazy(X: Any) -> bool:
+    """Tell a Dask collection, or an xarray backed by one, without importing Dask."""
+    if type(X).__module__.startswith("xarray"):
+        return bool(X.chunks)
+    return hasattr(type(X), "__dask_graph__")
+
+
 def feature_names_of(frame: Any) -> NDArray[np.object_] | None:
     """Return a frame's column names, by scikit-learn's conventions."""
     holder = BaseEstimator()
@@ -51,13 +58,18 @@ def as_values(X: Any) -> Any:
         X = np.ma.filled(X.astype(X.dtype if X.dtype == np.float32 else np.float64), np.nan)
     if type(X) in (np.ndarray, np.memmap) and X.ndim == 2 and X.size and _is_readable(X):
         return X
+    if is_lazy(X):
+        raise ValueError(
+            f"This call needs all of X in memory, but got a lazy {type(X).__name__}. Pass "
+            "X.compute() if it is small enough, or one block or a sample of it."
+        )
     if isinstance(X, str | bytes | os.PathLike):
         raise ValueError(
             f"X must be an array or a data frame, got the path or text {X!r}. "
             "Read the file first, for instance with pandas.read_csv."
         )
     if hasattr(X, "columns"):
-        _refuse_other_than_numbers(X)
+        refuse_other_than_numbers(X)
     elif isinstance(X, np.ndarray) and X.dtype.kind == "f" and X.dtype.itemsize == 4:
         X = X.astype(np.float32, copy=False)  # Whatever its byte order.
     try:
@@ -112,7 +124,8 @@ def _sparse_points(matrix: Any) -> dict[str, Any]:
     }
 
 
-def _refuse_other_than_numbers(frame: Any) -> None:
+def refuse_other_than_numbers(frame: Any) -> None:
+    """Name the first column of a frame that does not hold numbers."""
     for name, dtype in zip(frame.columns, getattr(frame, "dtypes", ()), strict=False):
         # pandas gives a kind; polars has the method.
         numeric = dtype.is_numeric() if hasattr(dtype, "is_numeric") else dtype.kind in "biuf"

@@ -38,13 +38,14 @@ _ENTRIES = {
             "euclidean", "sqeuclidean", "manhattan", "cosine" or "precomputed". For the last, ``X``
             is the square matrix of dissimilarities in ``fit``, and afterwards holds those of new
             points (rows) to the training points (columns).""",
-    "search": """
+    "starts": """
         init : str or array of shape (n_clusters, n_features), default="k-means++"
             "k-means++", "random" (data points), "random-memberships", "k-means", or the centres
             to start from (row numbers, for a precomputed matrix). Clusters keep the order of an
             array, and are otherwise sorted by their centres.
         n_init : int or "auto", default="auto"
-            The number of starts; "auto" is 10. On large data they are compared on a sample.
+            The number of starts; "auto" is 10. On large data they are compared on a sample.""",
+    "stopping": """
         max_iter : int, default=1000
             The most passes over the data in one run.
         tol : float, default=1e-5
@@ -93,6 +94,7 @@ _ENTRIES = {
         temperature_ : float or None
             The temperature that the entropy rule used.""",
 }
+_ENTRIES["search"] = _ENTRIES["starts"] + _ENTRIES["stopping"]
 
 
 def fill_docstring(docstring: str | None) -> str | None:

@@ -100,8 +100,8 @@ class PossibilisticFuzzyCMeans(_Possibilistic):
     a, b : float, default=1.0
         The weights of memberships and of typicalities. With ``b`` far above ``a``, clusters can
         coincide as in :class:`PossibilisticCMeans`.
-    typicality_exponent : float, default=2.0
-        Above 1. It does for typicalities what ``m`` does for memberships.
+    typicality_exponent : float or "auto", default="auto"
+        Above 1. It does for typicalities what ``m`` does for memberships. "auto" is ``m_``.
     {metric}
     {scales}
     {search}
@@ -123,7 +123,7 @@ class PossibilisticFuzzyCMeans(_Possibilistic):
         m: float | str = "auto",
         a: float = 1.0,
         b: float = 1.0,
-        typicality_exponent: float = 2.0,
+        typicality_exponent: float | str = "auto",
         metric: str = "euclidean",
         scales: str | ArrayLike = "auto",
         scale_factor: float = 1.0,

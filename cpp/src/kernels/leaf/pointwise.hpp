@@ -67,11 +67,15 @@ void fill(double value, int count, Row& out) {
 }
 
 void affine(const Row& in, double factor, double shift, int count, Row& out) {
-  map(count, out, [a = constant(factor), b = constant(shift)](const Strip& x) { return a * x + b; }, in);
+  map(
+      count, out, [a = constant(factor), b = constant(shift)](const Strip& x) { return a * x + b; },
+      in);
 }
 
 void add_scaled(const Row& a, double factor, const Row& b, int count, Row& out) {
-  map(count, out, [f = constant(factor)](const Strip& x, const Strip& y) { return x + f * y; }, a, b);
+  map(
+      count, out, [f = constant(factor)](const Strip& x, const Strip& y) { return x + f * y; }, a,
+      b);
 }
 
 void clamp(const Row& in, double lower, double upper, int count, Row& out) {

@@ -66,7 +66,8 @@ double power_rule_with(const Power& power, const Row* costs, Index k, double m, 
       for (Index first = 0; first < k; first += kBatch) {
         const Index n = k - first < kBatch ? k - first : kBatch;
         Strip r[kBatch], logarithm[kBatch];
-        for (Index j = 0; j < n; ++j) r[j] = closeness<kWeighted>(nearest, Strip::at(costs[first + j], lane));
+        for (Index j = 0; j < n; ++j)
+          r[j] = closeness<kWeighted>(nearest, Strip::at(costs[first + j], lane));
         for (Index j = 0; j < n; ++j) logarithm[j] = power.logarithm(r[j]);
         for (Index j = 0; j < n; ++j) keep(first + j, r[j], exp2(logarithm[j]));
       }
@@ -96,8 +97,8 @@ double power_rule_with(const Power& power, const Row* costs, Index k, double m, 
   return sum(objective);
 }
 
-// The weights at m = 2, the commonest case by far. Plain reciprocals cannot overflow once costs have
-// a floor, which is far below anything that the frame resolves.
+// The weights at m = 2, the commonest case by far. Plain reciprocals cannot overflow once costs
+// have a floor, which is far below anything that the frame resolves.
 double square_rule(const Row* costs, Index k, const Row& weight, int count, Row* out) {
   Prefetcher prefetcher;
   Vec objective{};
@@ -118,7 +119,8 @@ double square_rule(const Row* costs, Index k, const Row& weight, int count, Row*
     Strip total{};
     for (Index j = 0; j < k; ++j) {
       prefetcher.step();
-      const Strip q = divide<true>(Strip::all(1), greatest(Strip::at(costs[j], lane), kTiny * 0x1p20f));
+      const Strip q =
+          divide<true>(Strip::all(1), greatest(Strip::at(costs[j], lane), kTiny * 0x1p20f));
       total = total + q;
       q.put(out[j], lane);
     }

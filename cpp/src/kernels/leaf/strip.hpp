@@ -41,21 +41,25 @@ struct Strip {
 };
 
 // Defines `function` for two strips, and for a strip and a number in either order.
-#define SOFTROOT_BINARY(function, expression)                     \
-  SOFTROOT_INLINE Strip function(const Strip& x, const Strip& y) { \
-    Strip result;                                                 \
-    SOFTROOT_EACH(u) {                                            \
-      const Vec a = x[u], b = y[u];                               \
-      result[u] = expression;                                     \
-    }                                                             \
-    return result;                                                \
-  }                                                               \
-  [[maybe_unused]] SOFTROOT_INLINE Strip function(const Strip& x, Real y) { return function(x, Strip::all(y)); } \
-  [[maybe_unused]] SOFTROOT_INLINE Strip function(Real x, const Strip& y) { return function(Strip::all(x), y); }
+#define SOFTROOT_BINARY(function, expression)                               \
+  SOFTROOT_INLINE Strip function(const Strip& x, const Strip& y) {          \
+    Strip result;                                                           \
+    SOFTROOT_EACH(u) {                                                      \
+      const Vec a = x[u], b = y[u];                                         \
+      result[u] = expression;                                               \
+    }                                                                       \
+    return result;                                                          \
+  }                                                                         \
+  [[maybe_unused]] SOFTROOT_INLINE Strip function(const Strip& x, Real y) { \
+    return function(x, Strip::all(y));                                      \
+  }                                                                         \
+  [[maybe_unused]] SOFTROOT_INLINE Strip function(Real x, const Strip& y) { \
+    return function(Strip::all(x), y);                                      \
+  }
 
 SOFTROOT_BINARY(operator+, a + b)
 SOFTROOT_BINARY(operator-, a - b)
-SOFTROOT_BINARY(operator*, a * b)
+SOFTROOT_BINARY(operator*, a* b)
 SOFTROOT_BINARY(operator/, a / b)
 SOFTROOT_BINARY(least, min(a, b))
 SOFTROOT_BINARY(greatest, max(a, b))
@@ -75,7 +79,8 @@ SOFTROOT_INLINE Strip abs(const Strip& x) {
 }
 
 // a > b ? if_above : otherwise
-SOFTROOT_INLINE Strip where_above(const Strip& a, const Strip& b, Strip if_above, const Strip& otherwise) {
+SOFTROOT_INLINE Strip where_above(const Strip& a, const Strip& b, Strip if_above,
+                                  const Strip& otherwise) {
   SOFTROOT_EACH(u) if_above[u] = a[u] > b[u] ? if_above[u] : otherwise[u];
   return if_above;
 }

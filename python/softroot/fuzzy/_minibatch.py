@@ -1,0 +1,101 @@
+"""Fuzzy c-means for streams."""
+
+from typing import Self
+
+from numpy.typing import ArrayLike
+
+from softroot import _core
+from softroot._run import RandomState, running
+from softroot.fuzzy._cmeans import RuleAttributes
+from softroot.fuzzy._data import as_table
+
+
+class MiniBatchFuzzyCMeans(RuleAttributes):
+    """Fuzzy c-means that learns from a batch of rows at a time.
+
+    A sample, or the first batch of a stream, is fitted in full. That fixes ``m_``, any whitening
+    and the order of the clusters. Each later batch moves the centres by its share of their weight.
+
+    Parameters
+    ----------
+    {n_clusters}
+    {m}
+    batch_size : int, default=4096
+        The rows in one update. Larger inputs to ``partial_fit`` are cut into batches too.
+    metric : str, default="euclidean"
+        One whose centres are means: "euclidean", "seuclidean", "mahalanobis", "cosine", "kl" or
+        "itakura-saito".
+    {rule}
+    {starts}
+    max_iter : int, default=100
+        The most passes over the data in ``fit``.
+    tol : float, default=1e-3
+        ``fit`` stops once a pass changes the objective by no more than this share.
+    {run}
+
+    Attributes
+    ----------
+    {attributes}
+    {noise_attributes}
+
+    Notes
+    -----
+    After ``partial_fit``, the memberships, labels and objective are those of the last batch.
+    """
+
+    _core_fit = "fit_mini_batch"
+
+    def __init__(
+        self,
+        n_clusters: int = 2,
+        *,
+        m: float | str = "auto",
+        batch_size: int = 4096,
+        metric: str = "euclidean",
+        membership: str = "power",
+        temperature: float | str = "auto",
+        crispness: float = 0.5,
+        noise: float | str | None = None,
+        init: str | ArrayLike = "k-means++",
+        n_init: int | str = "auto",
+        max_iter: int = 100,
+        tol: float = 1e-3,
+        store_memberships: bool = True,
+        n_threads: int | None = None,
+        random_state: RandomState = None,
+        verbose: bool = False,
+    ) -> None:
+        self._store_parameters(locals())
+
+    def partial_fit(
+        self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Learn from the next rows of a stream.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix of shape (n_samples, n_features)
+            The first batch should hold some rows of every cluster.
+        y : None
+            Ignored.
+        sample_weight : array of shape (n_samples,), optional
+            Non-negative.
+
+        Returns
+        -------
+        self
+        """
+        table = as_table(X, sample_weight)
+        model = {}
+        if self.__sklearn_is_fitted__():
+            self._check_columns(X, table)
+            model, table.feature_names = self.result_.model, self.result_.feature_names
+        wanted = self._wanted_outputs()
+        with running(self.n_threads, 0 if model else self.random_state, self.verbose) as run:
+            found = _core.partial_fit(model, table.points, self._core_params(), run, wanted)
+        self._keep(table, *found)
+        return self
+
+    def _warns_unless_converged(self, n_iter: int) -> bool:
+        # A single pass has nothing to be compared with, and was asked for.
+        return n_iter > 1
