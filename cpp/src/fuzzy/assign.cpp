@@ -86,12 +86,23 @@ void check_destination(const Destination& out, const Rule& rule) {
 
 double assign(const FuzzyModel& model, const Points& points, const Survey& survey,
               const Destination& out, Executor& executor) {
+  const Frame frame = choose_frame(survey, model, model.n_clusters());
+  const Table table(points, model, frame, executor);
+  const Prototypes prototypes = table.geometry().from_model();
+  const auto costs_of = [&](const Tile& tile, Cursor& cursor) {
+    return cursor.costs(tile, prototypes, is_absolute(model));
+  };
+  return assign(table, costs_of, out);
+}
+
+double assign(const Table& table, const std::function<Row*(const Tile&, Cursor&)>& costs_of,
+              const Destination& out) {
+  const FuzzyModel& model = table.geometry().model;
+  const Frame& frame = table.geometry().frame;
+  const Kernels& kernels = table.kernels();
+  Executor& executor = table.executor();
   check_destination(out, model);
   const Index k = model.n_clusters();
-  const Frame frame = choose_frame(survey, model, k);
-  const Table table(points, model, frame, executor);
-  const Kernels& kernels = table.kernels();
-  const Prototypes prototypes = table.geometry().from_model();
   const double unit = table.geometry().cost_unit;
   const Rule rule = rescaled(model, 1 / unit);
   const bool squared = needs_of(model).squared;
@@ -103,7 +114,7 @@ double assign(const FuzzyModel& model, const Points& points, const Survey& surve
   const auto assign_tile = [&](const Tile& tile, Cursor& cursor, double* sums) {
     const int count = tile.count;
     const Writer writer(out, kernels, tile);
-    Row *rows = cursor.costs(tile, prototypes, is_absolute(rule)), *copy = cursor.area(1);
+    Row *rows = costs_of(tile, cursor), *copy = cursor.area(1);
     if (out.distances) {
       std::copy_n(rows, k, copy);
       if (!is_absolute(rule)) cursor.scale_up_partial(tile, copy, k);

@@ -189,6 +189,7 @@ FuzzyFit solve(const Data& data, const Survey& survey, const Recipe& recipe,
   Frame frame = choose_frame(survey, model, k, starts);
   if (uses_moments(model)) {
     adopt_moments(ask(data, {Task::moments, model, frame, {}, {}, {}, {}}, executor), model, frame);
+    if (!recipe.model.feature_factors.empty()) model = recipe.model;  // It brought its own metric.
   }
   const Tables tables(data, survey, recipe, model, frame, k, executor);
   const Geometry& geometry = tables.rows().geometry();

@@ -83,6 +83,11 @@ struct Kernels {
   void (*add_s_moments)(const Row* x, Index d, Coefficients c, const Row* g, Index k, int count,
                         double* sums);
 
+  // out[i] += the sum over s of weights[s] in[i + offsets[s]], on plain arrays. Both need a strip
+  // of memory past their ends, which keeps its values.
+  void (*add_stencil)(const void* in, const Index* offsets, const double* weights, Index n_offsets,
+                      Index count, void* out);
+
   // Sparse rows times a dense matrix, and their transpose times one. The dense matrices are
   // row-major and `width` wide, a multiple of vector_size.
   void (*sparse_products)(const SparseView& x, Index first, int count, const void* by_feature,

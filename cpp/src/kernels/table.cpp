@@ -4,6 +4,7 @@
 #include "kernels/leaf/pointwise.hpp"
 #include "kernels/leaf/rules.hpp"
 #include "kernels/leaf/sparse.hpp"
+#include "kernels/leaf/stencil.hpp"
 #include "kernels/leaf/transfer.hpp"
 
 namespace softroot {
@@ -34,6 +35,7 @@ constexpr Kernels make_table() {
   table.add_totals = add_totals;
   table.add_mass_below = add_mass_below;
   table.add_s_moments = add_s_moments;
+  table.add_stencil = add_stencil;
   table.sparse_products = sparse_products;
   table.add_sparse_moments = add_sparse_moments;
 

@@ -28,6 +28,7 @@ class FuzzyEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
     """Base of the fuzzy estimators. A subclass names its function in the core."""
 
     _core_fit: ClassVar[str]
+    _result_type: ClassVar[type[FuzzyResult]] = FuzzyResult
 
     n_clusters: int
     init: str | ArrayLike
@@ -209,7 +210,7 @@ class FuzzyEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
                 3,
             )
         centers = model.get("centers")
-        self.result_ = FuzzyResult(
+        self.result_ = self._result_type(
             method=type(self).__name__,
             model=model,
             cluster_centers=None if centers is None else centers.astype(table.float_type),
