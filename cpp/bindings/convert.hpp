@@ -109,6 +109,7 @@ inline RunOptions to_run_options(const py::dict& run) {
 }
 
 void bind_fuzzy(py::module_& module);
+void bind_spatial(py::module_& module);
 void bind_threeway(py::module_& module);
 void bind_validity(py::module_& module);
 

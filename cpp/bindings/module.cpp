@@ -13,6 +13,7 @@ PYBIND11_MODULE(_core, module, py::mod_gil_not_used()) {
   module.def("release_threads", &softroot::release_threads);
 
   softroot::bindings::bind_fuzzy(module);
+  softroot::bindings::bind_spatial(module);
   softroot::bindings::bind_threeway(module);
   softroot::bindings::bind_validity(module);
 }

@@ -14,6 +14,7 @@ from softroot.fuzzy import (
     PossibilisticCMeans,
     PossibilisticFuzzyCMeans,
     RelationalFuzzyCMeans,
+    SpatialFuzzyCMeans,
 )
 from softroot.threeway import IndClus, RootClus
 
@@ -33,6 +34,7 @@ __all__ = [
     "PossibilisticFuzzyCMeans",
     "RelationalFuzzyCMeans",
     "RootClus",
+    "SpatialFuzzyCMeans",
     "cmake_dir",
     "datasets",
     "get_config",

@@ -8,6 +8,7 @@ from softroot.fuzzy._possibilistic import PossibilisticCMeans, PossibilisticFuzz
 from softroot.fuzzy._relational import FuzzyCMedoids, RelationalFuzzyCMeans
 from softroot.fuzzy._result import FuzzyResult
 from softroot.fuzzy._shaped import GathGeva, GustafsonKessel
+from softroot.fuzzy._spatial import SpatialFuzzyCMeans, SpatialResult
 
 __all__ = [
     "CoincidentClustersWarning",
@@ -21,4 +22,6 @@ __all__ = [
     "PossibilisticCMeans",
     "PossibilisticFuzzyCMeans",
     "RelationalFuzzyCMeans",
+    "SpatialFuzzyCMeans",
+    "SpatialResult",
 ]

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "fuzzy/spatial/blend.hpp"
+
+namespace softroot::fuzzy::spatial {
+
+// The neighbours' weight that suits the image's noise, from a fixed sample of its points.
+double default_alpha(const Neighborhood& neighborhood, const Gauge& gauge, Executor& executor);
+
+}  // namespace softroot::fuzzy::spatial

@@ -1,0 +1,55 @@
+// FCM_S and its mean and median forms as plain points: each pixel is blended with its neighbours,
+// and what that takes out of its costs is the same for every cluster, so it becomes a height.
+// The costs are those of the papers over 1 + alpha.
+#pragma once
+
+#include "fuzzy/spatial/neighborhood.hpp"
+
+namespace softroot::fuzzy::spatial {
+
+// The model's metric as a linear map, scaled so that squares stay in range.
+struct Gauge {
+  Gauge(const Pixels& pixels, const FuzzyModel& model);
+
+  double unit = 1;  // The metric's length for a mapped length of 1.
+  Eigen::VectorXd factors;
+  RowMajor whitening;  // Takes the place of the factors if it is not empty.
+};
+
+// Points stored one channel after another.
+class Signal {
+ public:
+  Signal(const Pixels& pixels, Index n_points, bool with_heights);
+
+  Points points;
+
+  // Channel n_channels is the heights.
+  template <class Real>
+  Real* channel(Index f) const {
+    return memory_.data<Real>() + f * points.dense.col_stride;
+  }
+
+ private:
+  Buffer memory_;
+};
+
+class Blender {
+ public:
+  // With alpha = 0 it copies the pixels.
+  Blender(const Neighborhood& neighborhood, const FuzzyModel& model, SpatialMethod method,
+          double alpha);
+
+  Signal blend(const Block& block) const;
+  Signal blend_all(Executor& executor) const;
+
+ private:
+  void write(const Block& block, const Signal& out, Index first) const;
+
+  const Neighborhood& neighborhood_;
+  const Pixels& pixels_;
+  Gauge gauge_;
+  SpatialMethod method_;
+  double alpha_;
+};
+
+}  // namespace softroot::fuzzy::spatial

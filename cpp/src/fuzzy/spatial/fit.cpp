@@ -1,0 +1,144 @@
+#include "fuzzy/assign.hpp"
+#include "fuzzy/checks.hpp"
+#include "fuzzy/models.hpp"
+#include "fuzzy/spatial/alpha.hpp"
+#include "fuzzy/spatial/bias.hpp"
+#include "fuzzy/spatial/flicm.hpp"
+#include "fuzzy/spatial/output.hpp"
+#include "fuzzy/whitening.hpp"
+#include "runtime/checks.hpp"
+
+namespace softroot {
+
+using namespace fuzzy;
+using namespace fuzzy::spatial;
+
+namespace {
+
+void check_settings(const SpatialSettings& settings, const FuzzyModel& model,
+                    const SpatialDestination& out) {
+  const double alpha = settings.alpha.value_or(0);
+  require(alpha >= 0 && alpha <= 1e6, "alpha", alpha, "from 0 to 1e6, or 'auto'");
+  require(settings.bias_degree >= 0 && settings.bias_degree <= Field::kHighestDegree, "bias_degree",
+          settings.bias_degree, "from 0 to 8");
+  if (model.kind != ModelKind::centers || !needs_of(model).squared) {
+    refuse("metric must be 'euclidean', 'seuclidean' or 'mahalanobis' in a spatial model, got '",
+           name_of(model.metric), "'.");
+  }
+  if (settings.method == SpatialMethod::flicm && model.rule != RuleKind::power) {
+    refuse("method='flicm' needs membership='power', got '", name_of(model.rule), "'.");
+  }
+  if (!out.runs.empty()) refuse("A SpatialDestination takes no runs: it has a row for each pixel.");
+  if ((out.bias_field || out.corrected_image) && settings.bias_degree == 0) {
+    refuse("Only a model with a bias_degree has a bias field and a corrected image.");
+  }
+}
+
+bool is_flicm(const SpatialSettings& settings) {
+  return settings.method == SpatialMethod::flicm && settings.alpha != 0.0;
+}
+
+Signal unblended(const Neighborhood& neighborhood, Executor& executor) {
+  return Blender(neighborhood, {}, SpatialMethod::mean, 0).blend_all(executor);
+}
+
+// Block by block, so that no copy of the image lies beside the results.
+double segment(const SpatialModel& model, const Neighborhood& neighborhood,
+               const SpatialDestination& out, Executor& executor) {
+  const Pixels& pixels = neighborhood.pixels;
+  const FuzzyModel& clusters = model.clusters;
+  const Blender blender(neighborhood, clusters, model.method, *model.alpha);
+  Eigen::VectorXd objectives(pixels.blocks.size());
+  executor.begin_stage("memberships", objectives.size());
+  executor.for_each(objectives.size(), [&](Index b, int) {
+    const Block& block = pixels.blocks[b];
+    const Signal signal = blender.blend(block);
+    const Survey found(survey(signal.points, needs_of(clusters), executor), pixels.n_channels());
+    objectives[b] =
+        assign(clusters, signal.points, found, scattered(out, block.first, block.last), executor);
+    write_surroundings(pixels, block, clusters.n_clusters(), out);
+    executor.advance();
+  });
+  return objectives.sum() * (1 + *model.alpha);
+}
+
+// The metric is scaled by the pixels themselves: blending narrows noisy channels more than others.
+FuzzyModel with_metric(FuzzyModel model, const Neighborhood& neighborhood,
+                       const FuzzyOptions& options, Executor& executor) {
+  if (!uses_moments(model)) return model;
+  const Signal signal = unblended(neighborhood, executor);
+  Frame frame = choose_frame(survey_for_fit(signal.points, model, options, executor), model,
+                             options.n_clusters);
+  adopt_moments(moments({model, frame, signal.points, executor}), model, frame);
+  return model;
+}
+
+}  // namespace
+
+SpatialFit fit(const Image& image, const SpatialOptions& options, const SpatialDestination& out) {
+  Recipe recipe = recipe_for(Points(), options);
+  check_settings(options, recipe.model, out);
+  Executor executor(options.run);
+  Pixels pixels(image, needs_of(recipe.model), executor);
+  const Neighborhood neighborhood(pixels, options);
+  const Index k = options.n_clusters;
+  if (pixels.n_points() < k) {
+    refuse("n_clusters=", k, " needs at least as many points, but only ", pixels.n_points(), " of ",
+           image.values.size(), " hold data", image.mask ? " and lie inside the mask." : ".");
+  }
+  if (options.bias_degree > 0)
+    pixels.bias = estimate_bias(pixels, options.bias_degree, k, executor);
+
+  SpatialFit result{{options, {}, options.max_iter, options.tol}, {}};
+  SpatialModel& model = result.model;
+  const bool flicm = is_flicm(options);
+  if (flicm) {
+    model.alpha = options.alpha.value_or(1);
+  } else if (options.alpha != 0.0) {
+    recipe.model = with_metric(recipe.model, neighborhood, options, executor);
+    if (!model.alpha) model.alpha = default_alpha(neighborhood, {pixels, recipe.model}, executor);
+  }
+
+  const double alpha = flicm ? 0 : *model.alpha;
+  const bool plain = *model.alpha == 0;
+  {
+    const Signal signal =
+        Blender(neighborhood, recipe.model, options.method, alpha).blend_all(executor);
+    const Survey found = survey_for_fit(signal.points, recipe.model, options, executor);
+    FuzzyFit fitted = solve(signal.points, found, recipe, options, executor);
+    finish(fitted, signal.points, found, options,
+           plain ? for_points(pixels, k, out, executor) : Destination(), executor);
+    model.clusters = std::move(fitted.model);
+    result.report = std::move(fitted.report);
+    if (flicm) {
+      const bool sort = options.initial_centers.empty();
+      if (!sort) model.clusters.centers = options.initial_centers;
+      fit_flicm(result, neighborhood, signal.points, sort, out, executor);
+    }
+  }
+  if (plain || flicm) return result;
+  result.report.objective = segment(model, neighborhood, out, executor);
+  for (double& objective : result.report.history) objective *= 1 + alpha;
+  return result;
+}
+
+double predict_into(const SpatialModel& model, const Image& image, const SpatialDestination& out,
+                    const RunOptions& run) {
+  check_settings(model, model.clusters, out);
+  if (!model.alpha) refuse("A spatial model needs its alpha: fit it, or fill that in.");
+  require(model.tol >= 0, "tol", model.tol, "at least 0");
+  Executor executor(run);
+  Pixels pixels(image, needs_of(model.clusters), executor);
+  check_model(model.clusters, pixels.n_channels());
+  const Neighborhood neighborhood(pixels, model);
+  const Index k = model.clusters.n_clusters();
+  if (pixels.n_points() == 0) {
+    for_points(pixels, k, out, executor);
+    return 0;
+  }
+  if (model.bias_degree > 0) pixels.bias = estimate_bias(pixels, model.bias_degree, k, executor);
+  if (!is_flicm(model)) return segment(model, neighborhood, out, executor);
+  return apply_flicm(model, neighborhood, unblended(neighborhood, executor).points, out, executor);
+}
+
+}  // namespace softroot

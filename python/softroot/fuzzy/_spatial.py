@@ -1,0 +1,260 @@
+"""Fuzzy c-means on images, volumes and graphs."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import Tags
+from sklearn.utils.validation import validate_data
+
+from softroot import _core
+from softroot._estimator import FromResult
+from softroot._run import RandomState, running
+from softroot.fuzzy._base import Floats
+from softroot.fuzzy._cmeans import RuleAttributes
+from softroot.fuzzy._result import FuzzyResult
+from softroot.fuzzy._spatial_data import as_scene
+
+# With alpha, what a prediction needs beside the clusters.
+_SETTINGS = ("method", "window", "connectivity", "include_center", "bias_degree", "max_iter", "tol")
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class SpatialResult(FuzzyResult):
+    """A :class:`FuzzyResult` whose labels and memberships have the image's shape.
+
+    Attributes
+    ----------
+    alpha : float
+        The weight that the neighbours were given.
+    settings : dict
+        The estimator's other spatial parameters, as they were at the fit.
+    spacing : tuple of float or None
+        The pixel size that was given.
+    on_graph : bool
+        Whether the fit was to a table with ``neighbors``.
+    bias_field, corrected_image : ndarray or None
+        With a ``bias_degree``: the field, and the image divided by it.
+    """
+
+    alpha: float
+    settings: dict[str, Any]
+    spacing: tuple[float, ...] | None = None
+    on_graph: bool = False
+    bias_field: Floats | None = None
+    corrected_image: Floats | None = None
+
+
+class SpatialFuzzyCMeans(RuleAttributes):
+    """Fuzzy c-means in which neighbours tend to agree: for images, volumes, maps and fields.
+
+    A point's cost to a cluster is its own squared distance plus ``alpha`` times a term for its
+    neighbours. Results have the image's shape, with the clusters along a last axis. Outside the
+    mask, and where there is no data, the label is -1 and memberships are NaN.
+
+    Parameters
+    ----------
+    {n_clusters}
+    method : {"mean", "median", "fcm_s", "flicm"}, default="mean"
+        The neighbours' term: the cost of their mean or, for impulse noise, of their median (Chen
+        and Zhang 2004); their mean cost (Ahmed et al. 2002); or their costs as far as they belong
+        to other clusters (Krinidis and Chatzis 2010).
+    alpha : float or "auto", default="auto"
+        0 is exactly :class:`FuzzyCMeans`. "auto" grows with the image's noise; for "flicm" it is 1.
+    channel_axis : int, None or "auto", default="auto"
+        The axis of the image's channels, or None if it has one channel. An array of three or more
+        axes must say which.
+    bias_degree : int, optional
+        Divide each channel by a polynomial field of this degree, estimated from the image. 2 or 3
+        suits MRI.
+    window : int, default=3
+        On a grid, neighbours lie in a box of this odd width.
+    connectivity : int or "auto", default="auto"
+        The most axes along which a neighbour may differ. "auto" gives 8 neighbours in an image and
+        6 in a volume, or 26 for "flicm".
+    include_center : bool, default=False
+        Count each point among its own neighbours.
+    {m}
+    metric : {"euclidean", "seuclidean", "mahalanobis"}, default="euclidean"
+        The last two are scaled by the points themselves, before any smoothing.
+    {rule}
+    {search}
+    {accelerate}
+    {run}
+
+    Attributes
+    ----------
+    {attributes}
+    {noise_attributes}
+    alpha_ : float
+        The weight that the neighbours were given.
+    bias_field_, corrected_image_ : ndarray or None
+        With a ``bias_degree``: the field, whose mean is 1, and the image divided by it. Both have
+        the shape of the input, and NaN outside the mask.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from softroot import SpatialFuzzyCMeans
+    >>> truth = np.tri(64, dtype=int)
+    >>> image = np.random.default_rng(0).normal(truth, 0.4)
+    >>> model = SpatialFuzzyCMeans(n_clusters=2, random_state=0).fit(image)
+    >>> model.memberships_.shape, bool(np.mean(model.labels_ == truth) > 0.98)
+    ((64, 64, 2), True)
+    """
+
+    _core_fit = "fit_spatial"
+    _result_type = SpatialResult
+
+    result_: SpatialResult
+    channel_axis: int | str | None
+    bias_degree: int | None
+
+    alpha_ = FromResult[float]()
+    bias_field_ = FromResult[Floats | None]()
+    corrected_image_ = FromResult[Floats | None]()
+
+    def __init__(
+        self,
+        n_clusters: int = 2,
+        *,
+        method: str = "mean",
+        alpha: float | str = "auto",
+        channel_axis: int | str | None = "auto",
+        bias_degree: int | None = None,
+        window: int = 3,
+        connectivity: int | str = "auto",
+        include_center: bool = False,
+        m: float | str = "auto",
+        metric: str = "euclidean",
+        membership: str = "power",
+        temperature: float | str = "auto",
+        crispness: float = 0.5,
+        noise: float | str | None = None,
+        init: str | ArrayLike = "k-means++",
+        n_init: int | str = "auto",
+        max_iter: int = 1000,
+        tol: float = 1e-5,
+        accelerate: bool = True,
+        store_memberships: bool = True,
+        n_threads: int | None = None,
+        random_state: RandomState = None,
+        verbose: bool = False,
+    ) -> None:
+        self._store_parameters(locals())
+
+    def fit(  # type: ignore[override]
+        self,
+        X: ArrayLike,
+        y: None = None,
+        *,
+        mask: ArrayLike | None = None,
+        neighbors: Any = None,
+        spacing: ArrayLike | None = None,
+    ) -> Self:
+        """Find the clusters.
+
+        Parameters
+        ----------
+        X : array, or a data frame with ``neighbors``
+            An image of one to three axes beside its channels or, with ``neighbors``, a table of
+            shape (n_samples, n_features). NaN and masked cells hold no data. Never changed.
+        y : None
+            Ignored.
+        mask : array, optional
+            True or positive for the points to use. It has the shape of ``X``, with or without
+            the channels.
+        neighbors : sparse matrix of shape (n_samples, n_samples) or libpysal weights, optional
+            Row i holds the weights of point i's neighbours, larger for closer ones. The diagonal
+            and each row's scale do not matter.
+        spacing : sequence of float, optional
+            The size of a pixel along each axis. Neighbours count less along the coarser ones.
+
+        Returns
+        -------
+        self
+        """
+        if y is not None and neighbors is None:
+            raise ValueError("The second argument, y, is not used. Pass a mask as mask=.")
+        scene = as_scene(X, self.channel_axis, mask, neighbors, spacing)
+        wanted, params = self._wanted_outputs(), self._core_params()
+        if self.bias_degree:
+            wanted += ("bias_field", "corrected_image")
+        with running(self.n_threads, self.random_state, self.verbose) as run:
+            model, report, outputs, alpha = _core.fit_spatial(scene.image, params, run, wanted)
+        fields = {name: scene.shaped(name, flat) for name, flat in outputs.items()} | {
+            "alpha": alpha,
+            "settings": {name: np.asarray(params[name]).item() for name in _SETTINGS},
+            "spacing": scene.image["spacing"],
+            "on_graph": neighbors is not None,
+        }
+        self._keep(scene.table, model, report, fields)
+        return self
+
+    def fit_predict(  # type: ignore[override]
+        self, X: ArrayLike, y: None = None, **where: Any
+    ) -> NDArray[np.int32]:
+        """Fit, and return a copy of ``labels_``. The parameters are those of :meth:`fit`."""
+        return self.fit(X, y, **where).labels_.copy()
+
+    def fit_transform(self, X: ArrayLike, y: None = None, **where: Any) -> Floats:
+        """Fit, and then :meth:`transform`. The parameters are those of :meth:`fit`."""
+        return self.fit(X, y, **where).transform(X, **where)
+
+    def predict(self, X: ArrayLike, **where: Any) -> NDArray[np.int32]:
+        """Segment another image, or another table with its own ``neighbors``.
+
+        With a ``bias_degree``, the image is first corrected by a field of its own.
+
+        Parameters
+        ----------
+        X : array or data frame
+            Of any size, with the channels of the one that was fitted.
+        **where
+            ``mask``, ``neighbors`` and ``spacing``, as for :meth:`fit`. The spacing of the fit is
+            the default for an image with as many axes.
+
+        Returns
+        -------
+        ndarray of the image's shape
+            -1 outside the mask, for no data and for noise.
+        """
+        return self._segment(X, "labels", **where)
+
+    def predict_proba(self, X: ArrayLike, **where: Any) -> Floats:
+        """Give each point its memberships, along a last axis. See :meth:`predict`."""
+        return self._segment(X, "memberships", **where)
+
+    def transform(self, X: ArrayLike, **where: Any) -> Floats:
+        """Measure each point's distance to each cluster, along a last axis. See :meth:`predict`.
+
+        It is the root of the cost, neighbours included: over ``1 + alpha``, except for "flicm".
+        """
+        return self._segment(X, "distances", **where)
+
+    def score(self, X: ArrayLike, y: None = None, **where: Any) -> float:  # type: ignore[override]
+        """Return minus the objective on ``X``. See :meth:`predict`."""
+        return -float(self._segment(X, "objective", **where))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = False
+        tags.input_tags.three_d_array = True
+        return tags
+
+    def _segment(
+        self, X: Any, output: str, *, mask: Any = None, neighbors: Any = None, spacing: Any = None
+    ) -> Any:
+        result = self._fitted()
+        if result.on_graph and neighbors is None and self.channel_axis == "auto":
+            raise ValueError("This model was fitted on a graph: pass the rows' own neighbors=.")
+        scene = as_scene(X, self.channel_axis, mask, neighbors, spacing)
+        if neighbors is not None and (hasattr(X, "columns") or result.feature_names is not None):
+            validate_data(self, X, reset=False, skip_check_array=True)
+        if spacing is None and neighbors is None and len(result.spacing or ()) == len(scene.shape):
+            scene.image["spacing"] = result.spacing
+        settings = result.settings | {"alpha": result.alpha}
+        with running(self.n_threads) as run:
+            found = _core.predict_spatial(result.model, settings, scene.image, run, (output,))
+        return found[output] if output == "objective" else scene.shaped(output, found[output])
