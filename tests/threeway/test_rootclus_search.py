@@ -61,7 +61,7 @@ def test_a_model_without_noise_is_recovered(diagonal):
     model = rootclus(4, diagonal=diagonal).fit(S)
     for name, value in vars(truth).items():
         assert_allclose(getattr(model.result_, name), value, atol=1e-8, err_msg=name)
-    assert model.n_best_runs_ == model.result_.n_runs == 4
+    assert model.n_best_runs_ == model.result_.n_runs >= 4
 
 
 @pytest.mark.parametrize(("scale", "shift"), [(1e-150, 0), (1e150, 0), (1, 1e9), (-3, 20)])

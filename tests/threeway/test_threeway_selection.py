@@ -56,7 +56,7 @@ def test_objects_most_often_sorted_together_join_first(name, n_subjects):
     path = selection.penalty_path(RootClus(5, random_state=0), data, max_fits=10)
     agreement = (data.values.mean(axis=0) - np.eye(data.shape[1])).max(axis=1)
     first = path.joins_at == path.joins_at.min()
-    assert first[agreement.argmax()]
+    assert agreement[first].max() == agreement.max()
     assert agreement[first].mean() > agreement[~first].mean()
     assert (path.root_labels[-1] >= 0).all()
     assert data.objects[agreement.argmax()] in path.summary()

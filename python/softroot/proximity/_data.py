@@ -57,7 +57,10 @@ class Proximities:
 def all_missing(n_subjects: int, n_objects: int) -> NDArray[np.float64]:
     """Allocate matrices of NaN, if memory allows."""
     _core.require_proximity_memory(n_subjects, n_objects)
-    return np.full((n_subjects, n_objects, n_objects), np.nan)
+    values = np.empty((n_subjects, n_objects, n_objects))
+    for matrix in values:  # One at a time, so that Ctrl-C is heard.
+        matrix.fill(np.nan)
+    return values
 
 
 def asymmetric_cell(values: NDArray[np.float64]) -> tuple[int, int, int] | None:

@@ -71,8 +71,9 @@ def from_matrices(
     if is_cube and asymmetric_cell(values) and not asymmetric_cell(np.moveaxis(values, -1, 0)):
         raise _subjects_last(values.shape)
     if items is None and np.may_share_memory(values, matrices):
-        values = values.copy()
-    for matrix in values:
+        values = all_missing(*values.shape[:2])
+    for matrix, given in zip(values, data.values, strict=True):
+        matrix[:] = given
         mirror_if_triangle(matrix)
     return finish(replace(data, values=values), symmetrize, scale)
 

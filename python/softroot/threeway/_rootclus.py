@@ -42,7 +42,7 @@ class RootClus(ThreeWayEstimator):
         the first for annealing and the second for plain ALS. Or a start: ``root_labels``,
         ``labels``, or ``(root_labels, labels)``.
     n_init : int or "auto", default="auto"
-        The number of runs. "auto" anneals until three runs agree or a limit that depends on the
+        The number of runs. "auto" anneals until several runs agree, or to a limit set by the
         problem's size, and gives plain ALS 100 starts (one, from a given start).
     max_iter : int, default=300
         The most iterations of alternating least squares in a run. With ``search="als"``, 0 only

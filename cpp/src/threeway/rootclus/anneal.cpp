@@ -25,9 +25,12 @@ void shake_subjects(State& state, Index patience, Random& random) {
   descend(state);
 }
 
-enum class Trial { dissolve, reopen, carve, merge, shift, reheat };
-constexpr std::array kTrials{Trial::dissolve, Trial::reopen, Trial::carve, Trial::merge,
-                             Trial::shift,    Trial::shift,  Trial::reheat};
+enum class Trial { dissolve, reopen, carve, merge, shift, follow, scatter, reheat, isolate };
+constexpr std::array kTrials{Trial::dissolve, Trial::reopen,  Trial::carve,  Trial::merge,
+                             Trial::shift,    Trial::shift,   Trial::follow, Trial::scatter,
+                             Trial::reheat,   Trial::isolate, Trial::isolate};
+// The last two make one-object roots, which matter only if individual objects have a price.
+constexpr Index kUnpricedTrials = kTrials.size() - 2;
 
 // Other roots to try. Returns the root that is new, if one is.
 Index propose(Labels& roots, const State& state, const RootSeeder& seeder, Trial kind,
@@ -61,6 +64,25 @@ Index propose(Labels& roots, const State& state, const RootSeeder& seeder, Trial
     case Trial::merge:  // Then reopen.
       std::replace(roots.begin(), roots.end(), j, home == j ? kNone : home);
       return reopen();
+    case Trial::follow: {  // One subject's cluster becomes a root, or all of them do.
+      const Labels& leader = state.subjects[random.below(state.subjects.size())].labels();
+      const bool all = state.problem().individual_price > 0 && random.below(2);
+      for (Index i = 0; i < n_objects; ++i) {
+        if (all || leader[i] == j) roots[i] = leader[i];
+      }
+      return kNone;
+    }
+    case Trial::isolate: {  // Empty and one-object roots go to objects unlike those in any root.
+      std::vector<Index> vacant;
+      for (Index k = 0; k < size; ++k) {
+        if (state.root_size(k) > 1) continue;
+        std::replace(roots.begin(), roots.end(), k, kNone);
+        vacant.push_back(k);
+      }
+      vacant.resize(std::min<Index>(vacant.size(), 1 + random.below(size)));
+      for (const Index k : vacant) seeder.open_apart(roots, k, random);
+      return kNone;
+    }
     default: {  // An object and its nearest neighbours leave their root, or join one.
       Index target = kNone;
       if (home == kNone || random.below(4) == 0) {
@@ -81,6 +103,18 @@ Index propose(Labels& roots, const State& state, const RootSeeder& seeder, Trial
       return kNone;
     }
   }
+}
+
+// A few objects are dealt again, by everyone.
+void scatter(State& state, Random& random) {
+  const Index size = state.problem().n_clusters;
+  for (Index count = 2 + random.below(10); count > 0; --count) {
+    const Index i = random.below(state.problem().data.n_objects);
+    state.set_root(i, random.below(2) ? random.below(size) : kNone);
+    if (state.roots()[i] != kNone) continue;
+    for (Subject& subject : state.subjects) subject.place(i, random.below(size));
+  }
+  descend(state);
 }
 
 void move_roots(State& state, const RootSeeder& seeder, Trial kind, Random& random) {
@@ -109,8 +143,9 @@ Effort::Effort(const Problem& problem) {
   };
   hot_sweeps = 20;
   subject_patience = std::max<Index>(20, 3 * problem.n_clusters);
-  root_patience = std::max(affordable(1e5, 30, 60), 4 * problem.n_clusters);
+  root_patience = std::max(affordable(3e5, 40, 80), 5 * problem.n_clusters);
   most_root_trials = affordable(3e8, 10, 300);
+  enough_agreeing = affordable(problem.individual_price > 0 ? 6e4 : 6e3, 3, 6);
   most_runs = 4 * affordable(2e5, work < 1e6 ? 2 : 1, 6);
 }
 
@@ -125,13 +160,16 @@ void anneal(State& state, const Effort& effort, Random& random) {
 void refine(State& state, const RootSeeder& seeder, const Effort& effort, Random& random) {
   const double tolerance = state.problem().data.tolerance;
   shake_subjects(state, effort.subject_patience, random);
+  const Index n_kinds = state.problem().individual_price > 0 ? kTrials.size() : kUnpricedTrials;
   State trial = state;
   for (Index count = 0, failures = 0;
        count < effort.most_root_trials && failures < effort.root_patience; ++count) {
     trial = state;
-    const Trial kind = kTrials[random.below(kTrials.size())];
+    const Trial kind = kTrials[random.below(n_kinds)];
     if (kind == Trial::reheat) {
       cool(trial, std::pow(4, random.uniform()), effort.hot_sweeps / 4, random);
+    } else if (kind == Trial::scatter) {
+      scatter(trial, random);
     } else {
       move_roots(trial, seeder, kind, random);
     }

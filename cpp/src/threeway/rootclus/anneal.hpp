@@ -13,6 +13,7 @@ struct Effort {
   Index subject_patience;  // Failed disturbances in a row before a subject is left alone.
   Index root_patience;     // Failed trials of other roots in a row before a run ends.
   Index most_root_trials;
+  Index enough_agreeing;  // Runs at the best objective that end the search.
   Index most_runs;
 };
 

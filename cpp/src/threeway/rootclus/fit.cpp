@@ -117,7 +117,8 @@ Solution search(const Problem& problem, const RootClusOptions& options, ThreeWay
   const Effort effort(problem);
   const std::uint64_t seed = seed_of(options.run);
 
-  RunPlan plan = annealed ? RunPlan{4, effort.most_runs, 3} : RunPlan{64, given ? 1 : 100, {}};
+  RunPlan plan = annealed ? RunPlan{4, effort.most_runs, effort.enough_agreeing}
+                          : RunPlan{64, given ? 1 : 100, {}};
   if (options.n_init) plan = {plan.wave, *options.n_init, {}};
 
   const auto run = [&](Random& random) {

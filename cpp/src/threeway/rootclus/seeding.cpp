@@ -57,6 +57,21 @@ void RootSeeder::open(Labels& roots, Index j, Index n_tries, double strictness,
   }
 }
 
+void RootSeeder::open_apart(Labels& roots, Index j, Random& random) const {
+  Index farthest = kNone;
+  double least = std::numeric_limits<double>::infinity();
+  for (Index tries = 1 + random.below(2 * n_objects_); tries > 0; --tries) {
+    const Index i = random.below(n_objects_);
+    if (roots[i] != kNone) continue;
+    double link = 0;
+    for (Index l = 0; l < n_objects_; ++l) link += (roots[l] != kNone) * similarity(i, l);
+    if (link >= least) continue;
+    least = link;
+    farthest = i;
+  }
+  if (farthest != kNone) roots[farthest] = j;
+}
+
 Labels RootSeeder::first_roots(Random& random) const {
   Labels roots(n_objects_, kNone);
   const double strictness = 0.5 + 0.3 * random.uniform();
