@@ -25,24 +25,31 @@ struct RunPlan {
   Index wave = 4;
   Index most = 4;
   std::optional<Index> enough_agreeing;  // Stop early once this many runs share the best fit.
+  // An extra first wave of brief runs. It ends the search only if they all agree.
+  bool scouts = false;
+
+  Index total() const { return most + (scouts ? wave : 0); }
+  bool is_met(const ThreeWayReport& report) const {
+    if (scouts && report.n_runs == wave) return report.n_best_runs == wave;
+    return report.n_runs >= total() || report.n_best_runs >= enough_agreeing.value_or(total());
+  }
 };
 
-// `run(random)` returns a Solution, which has a `descent`. `exchange(solutions)` may then improve
-// a wave's solutions, and the best earlier one, from each other.
+// `run(random, is_scout)` returns a Solution, which has a `descent`. `exchange(solutions)` may then
+// improve a wave's solutions, and the best earlier one, from each other.
 template <class Solution, class Run, class Exchange>
 Solution best_of_runs(const Similarities& data, const RunPlan& plan, std::uint64_t seed,
                       Executor& executor, ThreeWayReport& report, const Run& run,
                       const Exchange& exchange) {
-  executor.begin_stage("searching", plan.most);
+  executor.begin_stage("searching", plan.total());
   std::vector<Solution> pool;  // The best so far, if any, and then the wave.
-  while (report.n_runs < plan.most &&
-         report.n_best_runs < plan.enough_agreeing.value_or(plan.most)) {
+  while (!plan.is_met(report)) {
     const auto kept = static_cast<Index>(pool.size());
-    const Index count = std::min(plan.wave, plan.most - report.n_runs);
+    const Index count = std::min(plan.wave, plan.total() - report.n_runs);
     pool.resize(kept + count);
     executor.for_each(count, [&](Index task, int) {
       Random random(seed, report.n_runs + task);
-      pool[kept + task] = run(random);
+      pool[kept + task] = run(random, plan.scouts && report.n_runs == 0);
       executor.advance();
     });
     report.n_runs += count;

@@ -141,12 +141,23 @@ Effort::Effort(const Problem& problem) {
   const auto affordable = [&](double budget, double least, double most) {
     return static_cast<Index>(std::clamp(budget / work, least, most));
   };
+  // Tiny problems cost little anyway, and with these prices brief runs agree on the wrong fit.
+  scouts = work > 1000 && problem.individual_price == 0 && problem.root_price == 0;
   hot_sweeps = 20;
   subject_patience = std::max<Index>(20, 3 * problem.n_clusters);
   root_patience = std::max(affordable(3e5, 40, 80), 5 * problem.n_clusters);
   most_root_trials = affordable(3e8, 10, 300);
   enough_agreeing = affordable(problem.individual_price > 0 ? 6e4 : 6e3, 3, 6);
   most_runs = 4 * affordable(2e5, work < 1e6 ? 2 : 1, 6);
+}
+
+Effort Effort::brief() const {
+  Effort effort = *this;
+  effort.hot_sweeps = 12;
+  effort.subject_patience = subject_patience / 2;
+  effort.root_patience = root_patience / 12;
+  effort.most_root_trials = std::min(most_root_trials, 4 * effort.root_patience);
+  return effort;
 }
 
 void anneal(State& state, const Effort& effort, Random& random) {

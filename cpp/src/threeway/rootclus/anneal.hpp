@@ -9,6 +9,10 @@ namespace softroot::threeway {
 struct Effort {
   explicit Effort(const Problem& problem);
 
+  // For the first few runs, which settle a clear problem by agreeing.
+  Effort brief() const;
+
+  bool scouts;
   Index hot_sweeps;
   Index subject_patience;  // Failed disturbances in a row before a subject is left alone.
   Index root_patience;     // Failed trials of other roots in a row before a run ends.

@@ -117,11 +117,11 @@ Solution search(const Problem& problem, const RootClusOptions& options, ThreeWay
   const Effort effort(problem);
   const std::uint64_t seed = seed_of(options.run);
 
-  RunPlan plan = annealed ? RunPlan{4, effort.most_runs, effort.enough_agreeing}
+  RunPlan plan = annealed ? RunPlan{4, effort.most_runs, effort.enough_agreeing, effort.scouts}
                           : RunPlan{64, given ? 1 : 100, {}};
   if (options.n_init) plan = {plan.wave, *options.n_init, {}};
 
-  const auto run = [&](Random& random) {
+  const auto run = [&](Random& random, bool is_scout) {
     const bool from_mean = !given && init == RootClusInit::mean;
     State state = given       ? State(problem, *given)
                   : from_mean ? State(problem)
@@ -129,8 +129,8 @@ Solution search(const Problem& problem, const RootClusOptions& options, ThreeWay
     if (from_mean) state.set_roots(seeder.first_roots(random));
     place_the_rest(state, random);
     // Melting a given start could end worse than it began.
-    if (annealed && !given) anneal(state, effort, random);
-    if (annealed) refine(state, seeder, effort, random);
+    if (annealed && !given) anneal(state, is_scout ? effort.brief() : effort, random);
+    if (annealed) refine(state, seeder, is_scout ? effort.brief() : effort, random);
     return state.solution(alternate(state, seeder, options, random));
   };
   const auto exchange = [&](std::vector<Solution>& pool) {
