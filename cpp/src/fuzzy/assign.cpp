@@ -145,7 +145,9 @@ double assign(const Table& table, const std::function<Row*(const Tile&, Cursor&)
     writer.write(rows + k, 1, out.noise_memberships);
     writer.write(rows + k, k, out.typicalities);
   };
-  return table.reduce(k, 1 + k, assign_tile)[0] / frame.weight_scale * unit;
+  const double objective = table.reduce(k, 1 + k, assign_tile)[0];
+  if (!std::isfinite(objective)) refuse_range();
+  return table.geometry().to_objective(objective);
 }
 
 }  // namespace fuzzy

@@ -38,7 +38,7 @@ void require_distinct_rows(const Points& points, Index k, Executor& executor) {
          " with data and a positive weight.");
 }
 
-// The rows of a fit, a sample of them to search on, and the sample's nursery: see Search.
+// The rows of a fit, a sample of them to search on, and any nurseries: see Search.
 class Tables {
  public:
   Tables(const Data& data, const Survey& survey, const Recipe& recipe, const FuzzyModel& model,
@@ -65,17 +65,26 @@ class Tables {
       }
       if (remote_) remote_->use_witnesses(*sample_);
     }
-    if (is_shaped(model)) nursery_ = table_of(sample().points(), make_standardized);
+    if (!is_shaped(model)) return;
+    // Standardised columns suit round groups; whitened ones suit long groups side by side.
+    for (const GeometryFactory plain : {make_standardized, make_mahalanobis}) {
+      const Table& table = *plain_tables_.emplace_back(table_of(sample().points(), plain));
+      nurseries.push_back(
+          {&table, recipe.auto_noise || has_noise(model) ? default_noise_cost(table, {}, k) : 0});
+    }
   }
 
   const Rows& rows() const { return remote_ ? static_cast<const Rows&>(*remote_) : *local_; }
   const Table& sample() const { return sample_ ? *sample_ : *local_; }
-  const Table& nursery() const { return nursery_ ? *nursery_ : sample(); }
+  const Table& plain_sample() const { return nurseries.empty() ? sample() : *nurseries[0].table; }
+
+  std::vector<Nursery> nurseries;
 
  private:
   std::optional<OwnedPoints> histogram_, sampled_;
   std::optional<RemoteRows> remote_;
-  std::unique_ptr<Table> local_, sample_, nursery_;
+  std::unique_ptr<Table> local_, sample_;
+  std::vector<std::unique_ptr<Table>> plain_tables_;
 };
 
 // Each cluster's scale is frozen at the fuzzy solution: estimating it again would change the
@@ -140,7 +149,7 @@ void report_merged_clusters(const Tables& tables, const Recipe& recipe, const Ru
   if (fit.report.merged_into.empty()) return;
   if (recipe.second_rule) fit.model.merged_into = fit.report.merged_into;
   if (powered && !recipe.auto_m && rule.m > 1) {
-    const double safe = safe_fuzzifier(tables.nursery());
+    const double safe = safe_fuzzifier(tables.plain_sample());
     if (safe < rule.m || !recipe.second_rule) {
       fit.report.safe_m = safe < rule.m ? safe : 1 + (rule.m - 1) / 2;
     }
@@ -196,13 +205,13 @@ FuzzyFit solve(const Data& data, const Survey& survey, const Recipe& recipe,
 
   Rule rule = rescaled(model, 1 / geometry.cost_unit);
   const bool auto_temperature = rule.rule == RuleKind::entropy && rule.temperature == 0;
-  if (recipe.auto_noise) rule.noise_cost = default_noise_cost(tables.sample(), tables.nursery(), k);
+  if (recipe.auto_noise) rule.noise_cost = default_noise_cost(tables.sample(), tables.nurseries, k);
   if (auto_temperature) {
-    rule.temperature = default_temperature(tables.sample(), tables.nursery(), k, rule.noise_cost);
+    rule.temperature = default_temperature(tables.sample(), tables.nurseries, k, rule.noise_cost);
   }
-  if (recipe.auto_m && k > 1) rule.m = std::min(rule.m, safe_fuzzifier(tables.nursery()));
+  if (recipe.auto_m && k > 1) rule.m = std::min(rule.m, safe_fuzzifier(tables.plain_sample()));
 
-  const Search search{tables.rows(), tables.sample(), tables.nursery(), options,
+  const Search search{tables.rows(), tables.sample(), tables.nurseries, options,
                       seed_of(options.run)};
   std::optional<State> kept;
   if (!recipe.groups.members.empty()) {
@@ -219,14 +228,14 @@ FuzzyFit solve(const Data& data, const Survey& survey, const Recipe& recipe,
 
   FuzzyFit fit{model, {}};
   static_cast<Rule&>(fit.model) = rescaled(rule, geometry.cost_unit);
+  if (!descent.state.allFinite()) refuse_range();
   geometry.to_model(descent.state, fit.model);
   report_merged_clusters(tables, recipe, rule, descent, fit);
   if (data.source()) {
     descent.history.push_back(
         tables.rows().sums(geometry.prepare(descent.state), rule).objective());
   }
-  for (double& objective : descent.history)
-    objective = objective / frame.weight_scale * geometry.cost_unit;
+  for (double& objective : descent.history) objective = geometry.to_objective(objective);
   if (data.source()) {
     fit.report.objective = descent.history.back();
     descent.history.pop_back();

@@ -130,6 +130,11 @@ class Geometry {
   virtual Prototypes from_model() const { return prepare(from_centers(as_eigen(model.centers))); }
   virtual void to_model(const State& state, FuzzyModel& fitted) const;
 
+  // An objective in the user's units. It is infinite if it is beyond the range of a double.
+  double to_objective(double sum) const {
+    return sum == 0 ? 0 : sum / frame.weight_scale * cost_unit;
+  }
+
   // Row by row, in the kernels' precision.
   Buffer narrow(const RowMajor& values) const;
 

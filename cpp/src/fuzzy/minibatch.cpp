@@ -69,7 +69,7 @@ double absorb(FuzzyModel& model, const Points& points, const Survey& survey, Ind
       if (sums.masses()[j] > kLeastMass)
         state.row(j) += added[j] / masses[j] * (target.row(j) - state.row(j));
     }
-    objective += sums.objective() / frame.weight_scale * geometry.cost_unit;
+    objective += geometry.to_objective(sums.objective());
     executor.advance(count);
   }
   model.centers = to_matrix(geometry.to_centers(geometry.prepare(state).state));

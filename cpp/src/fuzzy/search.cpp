@@ -49,19 +49,42 @@ State Search::draw_start(const Rule& rule, Index restart) const {
   }
   Random random(seed, restart);
   const Index k = options.n_clusters;
-  const bool shaped = &nursery != &sample;
-  const double noise_cost = shaped ? 0 : rule.noise_cost;
-  State start = options.init == Init::random ? random_seeds(nursery, k, random)
+  const auto n_nurseries = static_cast<Index>(nurseries.size());
+  const auto [table, noise_cost] =
+      n_nurseries ? nurseries[restart % n_nurseries] : Nursery{&sample, rule.noise_cost};
+  State start = options.init == Init::random ? random_seeds(*table, k, random)
                 : options.init == Init::random_memberships
-                    ? random_membership_seeds(nursery, k, random)
-                    : spread_seeds(nursery, k, noise_cost, random);
-  // k-means would lead every shaped start to the same few places, so half of them skip it.
-  if (options.init == Init::k_means || (shaped && restart % 2 == 0)) {
-    Rule hard = power_rule(1);
-    hard.noise_cost = noise_cost;
-    start = descend(nursery, nursery, hard, starting_at(start), {kRoughIterations, 1, false}).state;
+                    ? random_membership_seeds(*table, k, random)
+                    : spread_seeds(*table, k, noise_cost, random);
+  Rule hard = power_rule(1);
+  hard.noise_cost = noise_cost;
+  // k-means would lead every shaped start to the same few places, so some of them skip it.
+  if (options.init == Init::k_means || (n_nurseries && restart / n_nurseries % 2 == 0)) {
+    start = descend(*table, *table, hard, starting_at(start), {kRoughIterations, 1, false}).state;
   }
-  return shaped ? geometry.from_centers(nursery.geometry().to_centers(start)) : start;
+  return n_nurseries ? transplant(*table, start, hard, sample) : start;
+}
+
+Search::Attempt Search::attempt_from(State start, const Rule& rule) const {
+  Descent descent = descend(sample, sample, rule, starting_at(start), rough());
+  sample.executor().advance(rough().max_iter - descent.n_iter);
+  const double objective =
+      sample.sums(sample.geometry().prepare(descent.state), rule, false).objective();
+  return {std::move(start), std::move(descent), objective};
+}
+
+// With many clusters, every start is likely to put two in one group and one across two others.
+// Moving the least useful cluster to the worst served point mends that, one fault at a time.
+void Search::improve_by_swaps(std::vector<Attempt>& attempts, const Rule& rule) const {
+  for (int swap = 0; swap < options.n_clusters / 8; ++swap) {
+    const State& best = attempts[0].descent.state;
+    Attempt trial = attempt_from(reseed(sample, best, {least_useful_cluster(sample, best)}), rule);
+    const double gain = attempts[0].objective - trial.objective;
+    if (gain < 1e-3 * std::abs(trial.objective) ||
+        sample.geometry().degenerate(trial.descent.state))
+      return;
+    attempts.insert(attempts.begin(), std::move(trial));
+  }
 }
 
 // Best first. A lone start that has no sample to go through is left for polish().
@@ -72,13 +95,9 @@ std::vector<Search::Attempt> Search::explore(const Rule& rule) const {
   executor.begin_stage("starts", Index{n} * rough().max_iter);
   std::vector<Attempt> attempts(n);
   const auto attempt = [&](Index restart, int) {
-    auto& [start, descent, objective] = attempts[restart];
-    start = draw_start(rule, restart);
-    descent = starting_at(start);
-    if (straight_on) return;
-    descent = descend(sample, sample, rule, std::move(descent), rough());
-    objective = sample.sums(sample.geometry().prepare(descent.state), rule, false).objective();
-    executor.advance(rough().max_iter - descent.n_iter);
+    const State start = draw_start(rule, restart);
+    attempts[restart] =
+        straight_on ? Attempt{start, starting_at(start)} : attempt_from(start, rule);
   };
   // Large passes use the threads themselves, and more evenly than a handful of starts would.
   executor.for_each(n, attempt, sample.n_blocks(options.n_clusters) < 16 * executor.n_threads());
@@ -92,6 +111,7 @@ std::vector<Search::Attempt> Search::explore(const Rule& rule) const {
   attempts.erase(std::remove_if(attempts.begin() + 1, attempts.end(), doubtful), attempts.end());
   std::stable_sort(attempts.begin(), attempts.end(),
                    [](const Attempt& a, const Attempt& b) { return a.objective < b.objective; });
+  improve_by_swaps(attempts, rule);
   return attempts;
 }
 

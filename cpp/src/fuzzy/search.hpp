@@ -12,12 +12,17 @@ inline Stopping stopping_for(const FuzzyOptions& options) {
   return {options.max_iter, options.tol, options.accelerate};
 }
 
+// Shaped clusters have no shape to start with, so they are seeded on the same points in a plain
+// geometry.
+struct Nursery {
+  const Table* table;
+  double noise_cost = 0;
+};
+
 struct Search {
   const Rows& rows;
-  const Table& sample;  // The same object as `rows` when the data is small.
-  // The sample in the geometry that seeds are drawn in. Shaped clusters have no shape to start
-  // with.
-  const Table& nursery;
+  const Table& sample;                    // The same object as `rows` when the data is small.
+  const std::vector<Nursery>& nurseries;  // Used in turn. Empty: seed on the sample itself.
   const FuzzyOptions& options;
   std::uint64_t seed;
 
@@ -35,6 +40,8 @@ struct Search {
 
   State draw_start(const Rule& rule, Index restart) const;
   Stopping rough() const;
+  Attempt attempt_from(State start, const Rule& rule) const;
+  void improve_by_swaps(std::vector<Attempt>& attempts, const Rule& rule) const;
   std::vector<Attempt> explore(const Rule& rule) const;
   Descent polish(const Rule& rule, const std::vector<Attempt>& attempts) const;
   bool has_merged(const Descent& descent, const Rule& rule) const;

@@ -147,6 +147,45 @@ State random_membership_seeds(const Table& table, Index k, Random& random) {
   return table.geometry().update(sums, previous.state);
 }
 
+State transplant(const Table& from, const State& state, const Rule& rule, const Table& to) {
+  const Kernels& kernels = to.kernels();
+  const Index k = state.rows();
+  const Prototypes seedlings = from.geometry().prepare(state);
+  const Prototypes plain =
+      to.geometry().prepare(to.geometry().from_centers(from.geometry().to_centers(state)));
+  const Sums sums = to.sums_with(plain, [&](const Tile& tile, Cursor& cursor, double* totals) {
+    Cursor other(from, k);
+    Row* g = other.costs(other.read(tile.first / kernels.tile_size), seedlings, true);
+    to_weights(kernels, rule, g, k, *tile.weight, tile.count, nullptr);
+    kernels.add_totals(g, k, tile.count, totals + 1 + k);
+    std::copy_n(g, k, cursor.area(0));
+    return cursor.area(0);
+  });
+  // A little of the plain start keeps a cluster of very few points from being flat.
+  return 0.95 * to.geometry().update(sums, plain.state) + 0.05 * plain.state;
+}
+
+Index least_useful_cluster(const Table& table, const State& state) {
+  const Kernels& kernels = table.kernels();
+  const Prototypes prototypes = table.geometry().prepare(state);
+  const Index k = state.rows();
+  const auto losses = table.reduce(k, k, [&](const Tile& tile, Cursor& cursor, double* sums) {
+    Row* costs = cursor.costs(tile, prototypes, true);
+    Row &nearest = cursor.area(1)[0], &second = cursor.area(1)[1], &larger = cursor.area(1)[2];
+    nearest = costs[0];
+    kernels.fill(kInfinity, tile.count, second);
+    for (Index j = 1; j < k; ++j) {
+      kernels.maximum(nearest, costs[j], tile.count, larger);
+      kernels.minimum(second, larger, tile.count, second);
+      kernels.minimum(nearest, costs[j], tile.count, nearest);
+    }
+    kernels.add_scaled(second, -1, nearest, tile.count, second);
+    kernels.hard_rule(costs, k, 1, tile.weight, tile.count, costs);
+    kernels.add_moments(&second, 1, costs, k, tile.count, sums);
+  });
+  return std::min_element(losses.begin(), losses.end()) - losses.begin();
+}
+
 State reseed(const Table& table, State state, const std::vector<Index>& lost) {
   const Geometry& geometry = table.geometry();
   Index kept = 0;

@@ -18,6 +18,13 @@ State random_seeds(const Table& table, Index k, Random& random);
 // The prototypes of a random fuzzy partition.
 State random_membership_seeds(const Table& table, Index k, Random& random);
 
+// The prototypes, in `to`'s geometry, of the partition that `state` makes of the same points in
+// `from`.
+State transplant(const Table& from, const State& state, const Rule& rule, const Table& to);
+
+// The cluster whose points would lose least by going to their next nearest.
+Index least_useful_cluster(const Table& table, const State& state);
+
 // Moves each lost cluster to the point that is then farthest from all the others.
 State reseed(const Table& table, State state, const std::vector<Index>& lost);
 

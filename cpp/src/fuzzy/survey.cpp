@@ -310,6 +310,15 @@ Frame choose_frame(const Survey& survey, const FuzzyModel& model, Index n_cluste
     }
   }
   const double widest = *std::max_element(reach.begin(), reach.end());
+  // Beside such a value, the squared differences of all the others would round to zero.
+  const double usual = std::max(as_eigen(frame.origin).cwiseAbs().maxCoeff(), 1.0);
+  if (needs.centred && !survey.sparse && widest > 1e160 * usual) {
+    const auto f = std::max_element(reach.begin(), reach.end()) - reach.begin();
+    refuse("Column ", f, " of X runs from ", survey.least[f], " to ", survey.greatest[f],
+           ", though its usual values are near ", frame.origin[f],
+           ". If the extreme marks missing "
+           "data, replace it by NaN.");
+  }
   bool moderate = frame.orders_of_magnitude < 40;
   for (Index f = 0; f < d; ++f) {
     const double own = needs.scaling == Needs::Scaling::each_feature ? reach[f] : widest;
@@ -324,6 +333,12 @@ Frame choose_frame(const Survey& survey, const FuzzyModel& model, Index n_cluste
     for (double& value : frame.origin) value = static_cast<float>(value);
   }
   return frame;
+}
+
+void refuse_range() {
+  refuse(
+      "X spans too many orders of magnitude for this model's costs to be represented. Rescale "
+      "it, and replace any huge no-data value by NaN.");
 }
 
 bool counts(const Points& points, Index row) {

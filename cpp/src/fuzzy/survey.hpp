@@ -37,6 +37,9 @@ void scatter_over_rows(Index n_rows, const Visitor& keep_going) {
   for (Index i = 0, row = 0; i < n_rows && keep_going(row); ++i) row = (row + step) % n_rows;
 }
 
+// For costs that left the range of a double all the same.
+[[noreturn]] void refuse_range();
+
 // Whether the row has data and a positive weight.
 bool counts(const Points& points, Index row);
 

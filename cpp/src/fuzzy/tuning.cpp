@@ -4,8 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "fuzzy/search.hpp"
-
 namespace softroot::fuzzy {
 namespace {
 
@@ -68,35 +66,39 @@ std::vector<Costed> within(std::vector<Costed> points, double limit) {
 }
 
 // Hard clusters, from a fixed seed: a default must not vary with the user's.
-State pilot(const Table& sample, const Table& nursery, Index k, double noise_cost) {
+State pilot(const Table& sample, const std::vector<Nursery>& nurseries, Index k,
+            double noise_cost) {
   FuzzyOptions options;
   options.n_clusters = static_cast<int>(k);
   options.n_init = 4;
   options.max_iter = 30;
   Rule hard = power_rule(1);
   hard.noise_cost = noise_cost;
-  return Search{sample, sample, nursery, options, 0}.run(hard, false).state;
+  return Search{sample, sample, nurseries, options, 0}.run(hard, false).state;
 }
 
 }  // namespace
 
-double default_noise_cost(const Table& sample, const Table& nursery, Index k) {
+double default_noise_cost(const Table& sample, const std::vector<Nursery>& nurseries, Index k) {
   // First a generous limit, from the bulk of the points about their own centre.
   double limit = 0;
   for (int round = 0; round < 4; ++round) {
-    const auto points = cost_points(sample, pilot(sample, nursery, 1, limit));
+    const auto points = cost_points(sample, pilot(sample, nurseries, 1, limit));
     const double bulk = quantile(points, 0.75);
     // Where most points coincide, there is no bulk to measure.
     limit = std::max(16 * (bulk > 0 ? bulk : mean_of(points, &Costed::nearest)), kLeastCost);
   }
-  // Then the mean cost between inliers and clusters (Dave 1991), but never so little that the
-  // ordinary tails of the clusters become noise.
-  const auto inliers = within(cost_points(sample, pilot(sample, nursery, k, limit / 4)), limit / 4);
-  return std::max({mean_of(inliers, &Costed::mean), 16 * quantile(inliers, 0.75), kLeastCost});
+  // Then the mean cost between inliers and clusters (Dave 1991), but at least twice the distance to
+  // the clusters' own fringes: any less would shave the tail off a skewed cluster and move it.
+  const auto inliers =
+      within(cost_points(sample, pilot(sample, nurseries, k, limit / 4)), limit / 4);
+  const double fringe = quantile(within(inliers, 16 * quantile(inliers, 0.75)), 0.999);
+  return std::max({mean_of(inliers, &Costed::mean), 4 * fringe, kLeastCost});
 }
 
-double default_temperature(const Table& sample, const Table& nursery, Index k, double noise_cost) {
-  auto points = cost_points(sample, pilot(sample, nursery, k, noise_cost));
+double default_temperature(const Table& sample, const std::vector<Nursery>& nurseries, Index k,
+                           double noise_cost) {
+  auto points = cost_points(sample, pilot(sample, nurseries, k, noise_cost));
   if (noise_cost > 0) points = within(std::move(points), noise_cost);
   return std::max(2 * mean_of(points, &Costed::nearest) / sample.points().cols(), kLeastCost);
 }

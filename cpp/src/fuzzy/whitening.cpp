@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "fuzzy/geometries/catalog.hpp"
+#include "fuzzy/survey.hpp"
 #include "fuzzy/table.hpp"
 
 namespace softroot::fuzzy {
@@ -76,6 +77,8 @@ void adopt_moments(const Tally& moments, FuzzyModel& model, Frame& frame) {
     return;
   }
 
+  // Covariances are kept in the user's units, and hold the squares of these.
+  if (model.kind != ModelKind::centers && !(scale > 1e-153 && scale < 1e153).all()) refuse_range();
   const Eigen::MatrixXd covariance =
       Eigen::MatrixXd::Map(moments.sums.data() + 2 * d, d, d) / weight[0] -
       mean.matrix() * mean.matrix().transpose();

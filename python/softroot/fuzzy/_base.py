@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags
+from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import validate_data
 
 from softroot import _core
@@ -159,6 +159,8 @@ class FuzzyEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
         tags.input_tags.allow_nan = takes_means and metric in ("euclidean", "seuclidean")
         tags.input_tags.sparse = takes_means and metric in ("euclidean", "cosine")
         tags.input_tags.positive_only = metric in _POSITIVE_METRICS
+        # scikit-learn reads this tag from anything that has predict_proba.
+        tags.classifier_tags = ClassifierTags(multi_class=self.n_clusters != 2)
         tags.input_tags.pairwise = self._is_precomputed()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags

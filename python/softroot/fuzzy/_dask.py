@@ -8,6 +8,7 @@ import dask
 import dask.array as da
 import numpy as np
 from dask.base import get_scheduler
+from dask.task_spec import Task, TaskRef
 from numpy.typing import NDArray
 
 from softroot import _core
@@ -68,14 +69,23 @@ class Blocks:
                 self._graph.update(collection.__dask_graph__())
         name = f"softroot-{uuid4().hex}"
         blocks = zip(*(dask.core.flatten(c.__dask_keys__()) for c in self._inputs), strict=True)
-        tasks = {(name, 0, i): (partial(on_block, i), *keys) for i, keys in enumerate(blocks)}
+        tasks = {
+            (name, 0, i): _task((name, 0, i), partial(on_block, i), keys)
+            for i, keys in enumerate(blocks)
+        }
         level, depth = list(tasks), 0
         while len(level) > 1:
             depth += 1
             groups = [level[i : i + _FAN_IN] for i in range(0, len(level), _FAN_IN)]
             level = [(name, depth, i) for i in range(len(groups))]
-            tasks |= {key: (merge, *group) for key, group in zip(level, groups, strict=True)}
+            tasks |= {
+                key: _task(key, merge, group) for key, group in zip(level, groups, strict=True)
+            }
         return get_scheduler(collections=self._inputs)(self._graph | tasks, level)[0]
+
+
+def _task(key: Any, function: Any, inputs: Any) -> Task:
+    return Task(key, function, *map(TaskRef, inputs))
 
 
 def _as_rows(X: Any) -> da.Array:

@@ -123,8 +123,10 @@ class Shaped final : public Whitened {
     return true;
   }
 
+  // A flat cluster that holds its fair share of the points is taken to be real.
   bool degenerate(const State& state) const override {
     for (Index j = 0; j < state.rows(); ++j) {
+      if (state(j, state.cols() - 1) * state.rows() > 0.75) continue;
       const Eigen::VectorXd spectrum = eigenvalues(covariance(state, j));
       if (spectrum[0] < 10 * std::max(spectrum[r_ - 1] / max_condition_, model.ridge)) return true;
     }
