@@ -1,7 +1,11 @@
 """Clustering for when one hard partition is not the truth."""
 
-from softroot import _core, datasets, proximity, selection
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from softroot import _core, datasets, proximity
 from softroot._config import cmake_dir, get_config, show_config
+from softroot._storage import load, save
 from softroot.fuzzy import (
     CoincidentClustersWarning,
     FuzzyCMeans,
@@ -17,6 +21,10 @@ from softroot.fuzzy import (
     SpatialFuzzyCMeans,
 )
 from softroot.threeway import IndClus, RootClus
+
+if TYPE_CHECKING:
+    from softroot import metrics, selection
+    from softroot import plot as plot
 
 __version__: str = _core.config()["version"]
 
@@ -38,7 +46,17 @@ __all__ = [
     "cmake_dir",
     "datasets",
     "get_config",
+    "load",
+    "metrics",
     "proximity",
+    "save",
     "selection",
     "show_config",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    # On first use, to keep the import quick; and `plot` needs the optional matplotlib.
+    if name in ("metrics", "plot", "selection"):
+        return import_module(f"softroot.{name}")
+    raise AttributeError(f"module 'softroot' has no attribute {name!r}")

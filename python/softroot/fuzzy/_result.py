@@ -1,12 +1,14 @@
 """The result of a fuzzy fit."""
 
 from dataclasses import dataclass
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from softroot._estimator import Result
+from softroot.fuzzy._summary import describe
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,7 +29,8 @@ class FuzzyResult(Result):
     memberships : ndarray of shape (n_samples, n_clusters) or None
         NaN for a row with no data. None with ``store_memberships=False``.
     labels : ndarray of shape (n_samples,)
-        The cluster of largest membership; -1 for noise and for rows with no data.
+        The cluster of largest membership; -1 for noise and for rows with no data. None only in a
+        saved and loaded fit to Dask input.
     noise_memberships : ndarray of shape (n_samples,) or None
         With a noise cluster, what the memberships leave of 1.
     typicalities : ndarray of shape (n_samples, n_clusters) or None
@@ -55,7 +58,7 @@ class FuzzyResult(Result):
     method: str
     model: dict[str, Any]
     cluster_centers: NDArray[np.floating] | None
-    labels: NDArray[np.int32]
+    labels: NDArray[np.int32] | None
     memberships: NDArray[np.floating] | None = None
     noise_memberships: NDArray[np.floating] | None = None
     typicalities: NDArray[np.floating] | None = None
@@ -122,15 +125,80 @@ class FuzzyResult(Result):
         """The row that represents each cluster, for the relational and medoid models."""
         return self.model.get("medoids")
 
-    def summary(self) -> str:
-        """Describe the fit as a plain-text report."""
-        return f"{self.method}: {self.n_clusters} clusters, objective {self.objective:.8g}"
+    def defuzzify(self, threshold: float = 0.0) -> NDArray[np.int32]:
+        """Label each row with its cluster, leaving the unsure ones unassigned.
 
-    def to_frame(self) -> "pd.DataFrame":
-        """Tabulate each row's label and memberships, under the input's index."""
+        Parameters
+        ----------
+        threshold : float, default=0.0
+            From 0 to 1: the least membership that earns a label.
+
+        Returns
+        -------
+        ndarray, shaped like ``labels``
+            -1 where the largest membership is below the threshold, for noise and for no data.
+        """
+        if not isinstance(threshold, Real) or not 0 <= float(threshold) <= 1:
+            raise ValueError(f"threshold must be a number from 0 to 1, got {threshold!r}.")
+        if self.labels is None:
+            raise ValueError("The rows of a Dask fit are not saved with it: call predict(X).")
+        if threshold == 0:
+            return self.labels.copy()
+        if self.memberships is None:
+            raise ValueError("A threshold needs memberships: fit with store_memberships=True.")
+        return np.where(self.memberships.max(axis=-1) >= threshold, self.labels, np.int32(-1))
+
+    def summary(self, max_features: int | None = 20) -> str:
+        """Report the clusters' sizes and centres, how fuzzy they are, and why the fit stopped.
+
+        After a fit to Dask input, this makes one pass over the data, block by block.
+
+        Parameters
+        ----------
+        max_features : int or None, default=20
+            Show only this many features, those on which the centres differ most; None shows all.
+        """
+        return describe(self, max_features, count_rows=self.labels is not None)
+
+    def __repr__(self) -> str:
+        # Merely showing a lazy result must not start a computation.
+        return describe(self, 20, count_rows=isinstance(self.labels, np.ndarray))
+
+    def to_frame(self, threshold: float = 0.0) -> "pd.DataFrame":
+        """Tabulate each row's label and memberships, under the input's index.
+
+        An image gives a row for each pixel, indexed by its position. Dask input gives a lazy frame.
+
+        Parameters
+        ----------
+        threshold : float, default=0.0
+            As for :meth:`defuzzify`.
+        """
         import pandas as pd
 
-        columns: dict[str, Any] = {"label": self.labels}
-        if self.memberships is not None:
-            columns |= {f"membership_{j}": u for j, u in enumerate(self.memberships.T)}
-        return pd.DataFrame(columns, index=self.index)
+        labels = self.defuzzify(threshold)
+        columns: dict[str, Any] = {"label": labels}
+        for name, table in (("membership", self.memberships), ("typicality", self.typicalities)):
+            if table is not None:
+                columns |= {f"{name}_{j}": table[..., j] for j in range(self.n_clusters)}
+        if self.noise_memberships is not None:
+            columns["noise_membership"] = self.noise_memberships
+        if not isinstance(labels, np.ndarray):
+            import dask.dataframe as dd
+
+            series = [dd.from_dask_array(column, name) for name, column in columns.items()]
+            return dd.concat(series, axis=1, ignore_unknown_divisions=True)
+        index = self.index
+        if labels.ndim > 1:
+            axes = [f"axis_{axis}" for axis in range(labels.ndim)]
+            index = pd.MultiIndex.from_product(map(range, labels.shape), names=axes)
+        return pd.DataFrame({name: column.ravel() for name, column in columns.items()}, index)
+
+    def centers_frame(self) -> "pd.DataFrame":
+        """Tabulate the centres: a row for each cluster, and a column for each feature."""
+        import pandas as pd
+
+        if self.cluster_centers is None:
+            raise ValueError("A model of a precomputed matrix has no centres.")
+        frame = pd.DataFrame(self.cluster_centers, columns=self.feature_names, copy=True)
+        return frame.rename_axis("cluster")

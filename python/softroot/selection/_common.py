@@ -11,6 +11,7 @@ from sklearn.base import clone
 from tqdm.auto import tqdm
 
 from softroot._run import RandomState, seed_from
+from softroot._text import format_table as format_table
 
 
 def require_count(name: str, value: Any, least: int) -> None:
@@ -59,16 +60,3 @@ def variant(estimator: Any, seed: RandomState, **params: Any) -> Any:
 def progress(steps: Iterable[Any], estimator: Any, stage: str) -> Iterable[Any]:
     """Show one bar for a whole procedure, if the estimator is verbose."""
     return tqdm(steps, stage) if estimator.verbose else steps
-
-
-def format_table(table: Mapping[str, Any]) -> list[str]:
-    """Lay out columns as lines of text, the heading first."""
-    columns = []
-    for name, column in table.items():
-        cells = [
-            name,
-            *(f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in column),
-        ]
-        width = max(map(len, cells))
-        columns.append([cell.rjust(width) for cell in cells])
-    return ["  ".join(row) for row in zip(*columns, strict=True)]
