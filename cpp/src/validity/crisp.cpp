@@ -43,7 +43,8 @@ double safe_scale(const MatrixView& points, const Labels& labels, bool allow_nan
       for (Index f = 0; labels[i] >= 0 && f < points.cols; ++f) {
         const auto x = static_cast<double>(data[i * points.row_stride + f * points.col_stride]);
         if (std::abs(x) <= largest || (allow_nan && std::isnan(x))) continue;
-        if (!std::isfinite(x)) refuse("X must be finite, but row ", i, ", column ", f, " is ", x, ".");
+        if (!std::isfinite(x))
+          refuse("X must be finite, but row ", i, ", column ", f, " is ", x, ".");
         largest = std::abs(x);
       }
     }
@@ -235,7 +236,8 @@ PairIndices pair_indices_of_rows(const MatrixView& distances, Index first_row, c
     std::vector<double> counts = sizes;
     for (Index l = 0; l < n; ++l) {
       if (labels[l] < 0) continue;
-      const auto x = static_cast<double>(data[row * distances.row_stride + l * distances.col_stride]);
+      const auto x =
+          static_cast<double>(data[row * distances.row_stride + l * distances.col_stride]);
       if (l == i || std::isnan(x)) {
         --counts[labels[l]];
         continue;
@@ -256,7 +258,8 @@ PairIndices pair_indices_of_rows(const MatrixView& distances, Index first_row, c
   };
   constexpr Index kRowsInTask = 16;
   const auto task = [&](Index block, int) {
-    for (Index row = block * kRowsInTask; row < std::min(n_rows, (block + 1) * kRowsInTask); ++row) {
+    for (Index row = block * kRowsInTask; row < std::min(n_rows, (block + 1) * kRowsInTask);
+         ++row) {
       visit(distances, [&](auto* data) { judge_row(data, row); });
     }
   };

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import IO, Any
 from uuid import uuid4
 
-import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 

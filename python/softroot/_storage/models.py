@@ -87,7 +87,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     with open(name, "rb") as file:
         if archive.DOCUMENT.encode() not in file.read(64):
             raise ValueError(
-                f"{name!r} is not a model saved by softroot.save, or is truncated to nearly nothing."
+                f"{name!r} is not a softroot model, or is truncated to nearly nothing."
             )
         try:
             document, read_array = archive.read(file)
@@ -155,7 +155,7 @@ def _conforms(value: Any, annotation: Any) -> bool:
 def _own_classes(base: type) -> dict[str, Any]:
     """Find softroot's subclasses by name, so that a new estimator needs no code here."""
 
-    def descend(parent: type) -> Iterator[type]:
+    def descend(parent: Any) -> Iterator[type]:
         for child in parent.__subclasses__():
             yield child
             yield from descend(child)

@@ -27,10 +27,18 @@ def _flat_parts(index: Any, pd: Any) -> dict[str, Any]:
     if isinstance(index, pd.RangeIndex):
         return {"kind": "range", "range": [index.start, index.stop, index.step]}
     if isinstance(index, pd.CategoricalIndex):
-        parts = {"codes": index.codes, "categories": _spelt_out(index.categories), "ordered": index.ordered}
+        parts = {
+            "codes": index.codes,
+            "categories": _spelt_out(index.categories),
+            "ordered": index.ordered,
+        }
         return {"kind": "categorical", **parts}
     if isinstance(index, pd.IntervalIndex):
-        return {"kind": "interval", "ends": [_spelt_out(index.left), _spelt_out(index.right)], "closed": index.closed}
+        return {
+            "kind": "interval",
+            "ends": [_spelt_out(index.left), _spelt_out(index.right)],
+            "closed": index.closed,
+        }
     if isinstance(index, pd.PeriodIndex):
         return {"kind": "period", "ordinals": index.asi8, "freq": index.freqstr}
     if isinstance(index, pd.DatetimeIndex | pd.TimedeltaIndex):
@@ -59,12 +67,16 @@ def put_together(parts: dict[str, Any]) -> Any:
         case "label":
             return parts["index"][0]
         case "multi":
-            return pd.MultiIndex(*map(_held, (parts["levels"], parts["codes"])), names=parts["names"])
+            return pd.MultiIndex(
+                *map(_held, (parts["levels"], parts["codes"])), names=parts["names"]
+            )
         case "range":
             index = pd.RangeIndex(*parts["range"])
         case "categorical":
             codes, categories = _held([parts["codes"], parts["categories"]])
-            index = pd.CategoricalIndex(pd.Categorical.from_codes(codes, categories, parts["ordered"]))
+            index = pd.CategoricalIndex(
+                pd.Categorical.from_codes(codes, categories, parts["ordered"])
+            )
         case "interval":
             index = pd.IntervalIndex.from_arrays(*_held(parts["ends"]), closed=parts["closed"])
         case "period":

@@ -45,7 +45,11 @@ def _heading(result: "FuzzyResult") -> list[str]:
     }
     settings = geometry + [f"{name}={x:.4g}" for name, x in numbers.items() if x is not None]
     passes = f"{result.n_iter} iteration" + "s" * (result.n_iter != 1)
-    stop = f"Converged after {passes}" if result.converged else f"Not converged: stopped after {passes}"
+    stop = (
+        f"Converged after {passes}"
+        if result.converged
+        else f"Not converged: stopped after {passes}"
+    )
     starts = f", the best of {result.n_starts} starts" if result.n_starts > 1 else ""
     k = result.n_clusters
     return [
@@ -130,7 +134,9 @@ def _centers(result: "FuzzyResult", max_features: int | None) -> list[str]:
     names = [f"x{f}" if result.feature_names is None else result.feature_names[f] for f in shown]
     width = max(map(len, ["cluster", *names]))
     cells = np.array([_distinguishable(centers[:, f]) for f in shown], str).reshape(-1, k)
-    lines = ["Centres" + f" (the {len(shown)} of {d:,} features that differ most)" * (len(shown) < d)]
+    lines = [
+        "Centres" + f" (the {len(shown)} of {d:,} features that differ most)" * (len(shown) < d)
+    ]
     for first in range(0, k, _CLUSTERS_ACROSS):
         table: dict[str, Any] = {"cluster".ljust(width): [name.ljust(width) for name in names]}
         table |= {str(j): cells[:, j] for j in range(first, min(k, first + _CLUSTERS_ACROSS))}

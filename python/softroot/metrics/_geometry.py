@@ -34,6 +34,13 @@ def costs_are_squares(model: dict[str, Any]) -> bool:
     return euclidean and model["kind"] != "gath-geva"
 
 
+def costs_are_lengths(model: dict[str, Any]) -> bool:
+    """Tell whether they are plain distances, and neither squares nor divergences."""
+    if model["kind"] in ("relational", "medoids"):
+        return model["dissimilarity"] not in ("sqeuclidean", "cosine")
+    return bool(model["metric"] == "manhattan")
+
+
 def embedded(result: FuzzyResult, X: Any) -> Any:
     """Move points to coordinates in which :func:`point_metric` is the model's distance."""
     model = result.model

@@ -41,7 +41,7 @@ def as_points(X: Any, shape: tuple[int, ...]) -> Any:
 
 
 def as_labels(labels: Any, negative_is_class: bool = False) -> Labels:
-    """Number the distinct labels from 0. Missing ones become -1, and so do negative numbers."""
+    """Code the distinct labels from 0. Missing ones become -1, and so do negative numbers."""
     values = np.asarray(labels)
     if values.ndim == 0 or values.size == 0:
         raise ValueError(f"labels must hold one label for each point, got {labels!r}.")
@@ -66,9 +66,8 @@ def as_labels(labels: Any, negative_is_class: bool = False) -> Labels:
             raise ValueError("labels must be whole numbers or names, got fractions.")
     if values.dtype.kind in "if" and not negative_is_class:
         known &= values >= 0
-    if values.dtype.kind in "iu" and values.max() < len(values):
-        if not negative_is_class or values.min() >= 0:
-            return values.astype(np.int32) if known.all() else _spread(values[known], known)
+    if values.dtype.kind in "iu" and values.max() < len(values) and (values[known] >= 0).all():
+        return values.astype(np.int32) if known.all() else _spread(values[known], known)
     return _spread(np.unique(values[known], return_inverse=True)[1], known)
 
 
@@ -89,18 +88,3 @@ def rescaled(memberships: NDArray[Any]) -> NDArray[np.float64]:
     kept = (harden(memberships)[0] >= 0)[:, None]
     totals = memberships.sum(axis=1, keepdims=True, dtype=float)
     return np.divide(memberships, totals, out=np.zeros(memberships.shape), where=kept)
-
-
-def pixel_rows(
-    estimator: Any, X: Any, mask: Any = None, neighbors: Any = None, spacing: Any = None
-) -> NDArray[Any]:
-    """Read a spatial model's input as a row for each pixel, with NaN in masked cells."""
-    from softroot.fuzzy._spatial_data import as_scene
-
-    image = as_scene(X, estimator.channel_axis, mask, neighbors, spacing).image
-    values = image["values"]
-    if image["missing"] is not None:
-        values = np.where(image["missing"], np.nan, values)
-    if image["mask"] is not None and values.dtype.kind == "f":
-        values = np.where(image["mask"] > 0, values, np.nan)
-    return values.reshape(-1, values.shape[-1])

@@ -10,12 +10,13 @@ from scipy import sparse
 
 from softroot._run import RandomState, seed_from
 from softroot.fuzzy._base import FuzzyEstimator
-from softroot.fuzzy._data import as_values, as_weights
+from softroot.fuzzy._data import as_weights
 from softroot.metrics import _centers, _geometry
 from softroot.metrics._agreement import adjusted_rand, fuzzy_rand, normalized_mutual_info
+from softroot.metrics._applied import Applied
 from softroot.metrics._centers import Floats, apply_model
 from softroot.metrics._fuzziness import fuzziness_indices
-from softroot.metrics._inputs import as_labels, harden, pixel_rows, rescaled
+from softroot.metrics._inputs import as_labels, harden, rescaled
 from softroot.metrics._pairs import davies_bouldin
 
 #: Which direction is better for each index, in the order of a report.
@@ -105,35 +106,48 @@ def report(
     Report
         A dictionary that prints as a table.
     """
+    check_sample_size(sample_size)
     return Judge(model, X, sample_weight, **where).report(y, sample_size, seed_from(random_state))
 
 
-class Judge:
+def check_sample_size(size: Any) -> None:
+    """Refuse a ``sample_size`` that cannot be one."""
+    if size is not None and (not isinstance(size, Integral) or int(size) < 2):
+        raise ValueError(f"sample_size must be None or an integer of at least 2, got {size!r}.")
+
+
+class Judge(Applied):
     """A model beside some data: the sums over all rows, from which the indices are finished."""
 
-    def __init__(self, estimator: Any, X: Any, sample_weight: ArrayLike | None = None, **where: Any) -> None:
-        if not isinstance(estimator, FuzzyEstimator):
-            raise TypeError(
-                f"model must be a fitted fuzzy estimator of softroot, got {estimator!r}. Judge "
-                "other packages' results with the plain functions, and three-way models with "
-                "softroot.selection."
-            )
-        self.result, self.n_threads = estimator._fitted(), estimator.n_threads
-        self.model, self.k = self.result.model, self.result.n_clusters
-        self.precomputed = estimator._is_precomputed()
-        self.X, self._whole = _rows_and_outputs(estimator, X, where)
-        self.n = self.X.shape[0]
+    def __init__(
+        self, estimator: Any, X: Any, sample_weight: ArrayLike | None = None, **where: Any
+    ) -> None:
+        super().__init__(estimator, X, **where)
         self.weights = None if sample_weight is None else as_weights(sample_weight, self.n)
         self.m = 2.0 if np.isnan(self.result.m) else self.result.m
         self.power = 2 if _geometry.costs_are_squares(self.model) else 1
         self.has_centers = self.model["kind"] in ("centers", "gustafson-kessel")
         self._gaps = self._distances(self.model["centers"]) if self.has_centers else None
         self.unit = _centers.unit_of(
-            self._outputs(slice(1000), "distances")[0] if self._gaps is None else self._gaps
+            self.outputs(slice(1000), "distances")[0] if self._gaps is None else self._gaps
         )
-        self.sums = _centers.add_up(
-            self._blocks(), self.n_threads, unit=self.unit, squared=self.power == 2, m=self.m
-        )
+        self.sums = self._add_up(squared=self.power == 2)
+        # Differences of squared lengths grow along the line between two centres; others level off.
+        lengths = _geometry.costs_are_lengths(self.model)
+        self._separation_sums = self._add_up(squared=True) if lengths else self.sums
+
+    def cautious_separation(self) -> float:
+        """Find the least separation, less what fitting so few points can produce by chance."""
+        if self.k < 2:
+            return 0.0
+        sums = self._separation_sums
+        found = _centers.separation_of(sums, leave_one_out=self.model["kind"] != "gath-geva")
+        fewest = np.maximum(np.minimum.outer(sums["counts"], sums["counts"]), 1)
+        pairs = ~np.eye(self.k, dtype=bool)
+        # A covariance of its own gives a cluster much more freedom to fit chance.
+        freedom = len(self.model["whitening"]) if "covariances" in self.model else 1
+        trust = np.maximum(1 - np.sqrt(freedom / fewest[pairs]), 1e-9)
+        return float(np.min(found[pairs] * trust))
 
     def report(self, y: ArrayLike | None, sample_size: int | None, seed: int) -> Report:
         """Finish all the indices."""
@@ -142,18 +156,20 @@ class Judge:
         on_sample = {}
         if self.k > 1:
             found |= self._center_indices()
-            on_sample = self.pair_indices(rows)
+            on_sample = self._pair_indices(rows)
         if y is not None:
             classes = as_labels(y, negative_is_class=True)
             if len(classes) != self.n:
-                raise ValueError(f"y must hold a class for each of {self.n} rows, got {len(classes)}.")
+                raise ValueError(
+                    f"y must hold a class for each of {self.n} rows, got {len(classes)}."
+                )
             labels = np.concatenate([self._labels(rows) for rows in self._row_blocks()])
             known = classes >= 0
             found["adjusted_rand"] = adjusted_rand(classes[known], labels[known])
             found["normalized_mutual_info"] = normalized_mutual_info(classes[known], labels[known])
             drawn = np.unique(rows[known[rows]])
             if len(drawn) > 1:
-                (u,) = self._outputs(drawn, "memberships")
+                (u,) = self.outputs(drawn, "memberships")
                 on_sample["fuzzy_rand"] = fuzzy_rand(classes[drawn], u)
         found |= on_sample
         made = Report({name: found[name] for name in BETTER if name in found})
@@ -162,13 +178,13 @@ class Judge:
             made.note = f"On a sample of {len(rows):,} rows: {', '.join(on_sample)}."
         return made
 
-    def pair_indices(self, rows: NDArray[np.intp]) -> dict[str, float]:
+    def _pair_indices(self, rows: NDArray[np.intp]) -> dict[str, float]:
         """Compute the indices that compare the given rows with each other."""
         if self.precomputed and not _compares_its_own_rows(self.X):
             return {}
         if getattr(self.result, "bias_field", None) is not None:
             return {}  # The model compares corrected intensities, which X does not hold.
-        labels, margins = harden(self._outputs(rows, "memberships")[0])
+        labels, margins = harden(self.outputs(rows, "memberships")[0])
         if len(np.unique(labels[labels >= 0])) < 2:
             return {}
         if not self.precomputed:
@@ -186,7 +202,7 @@ class Judge:
         return found
 
     def _center_indices(self) -> dict[str, float]:
-        found = {"separation": float(_centers.separation_of(self.sums).min())}
+        found = {"separation": float(_centers.separation_of(self._separation_sums).min())}
         if self.model["kind"] == "gath-geva":
             return found  # Its costs are not distances.
         if self._gaps is None:
@@ -206,8 +222,8 @@ class Judge:
             if not self.precomputed:
                 return self._costs(self._distances(self.model["centers"]))
             if self.X.shape[0] == self.X.shape[1]:
-                return self._costs(self._outputs(self.model["medoids"], "distances")[0])
-        u, distances = self._outputs(slice(None), "memberships", "distances")
+                return self._costs(self.outputs(self.model["medoids"], "distances")[0])
+        u, distances = self.outputs(slice(None), "memberships", "distances")
         weights = np.ones(self.n) if self.weights is None else self.weights
         return _geometry.gaps_from_costs(rescaled(u) ** self.m, weights, self._costs(distances))
 
@@ -219,8 +235,6 @@ class Judge:
 
     def _sample(self, size: int | None, seed: int) -> tuple[NDArray[np.intp], bool]:
         """Choose the rows for the pairwise indices, and tell whether they stand for all exactly."""
-        if size is not None and (not isinstance(size, Integral) or size < 2):
-            raise ValueError(f"sample_size must be None or an integer of at least 2, got {size!r}.")
         weights, size = self.weights, size or self.n
         if weights is None and self.n <= size:
             return np.arange(self.n), True
@@ -240,18 +254,17 @@ class Judge:
     def _row_blocks(self) -> Iterator[slice]:
         return _centers.row_blocks(self.n, self.k)
 
+    def _add_up(self, squared: bool) -> _centers.Sums:
+        costs = {"unit": self.unit, "squared": squared, "m": self.m}
+        return _centers.add_up(self._blocks(), self.n_threads, **costs)
+
     def _blocks(self) -> Iterator[tuple[Floats, Floats | None, Floats]]:
         for rows in self._row_blocks():
-            u, distances = self._outputs(rows, "memberships", "distances")
+            u, distances = self.outputs(rows, "memberships", "distances")
             yield u, None if self.weights is None else self.weights[rows], distances
 
-    def _outputs(self, rows: Any, *names: str) -> list[Floats]:
-        if self._whole:
-            return [self._whole[name][rows] for name in names]
-        return apply_model(self.model, self.X[rows], *names, n_threads=self.n_threads)
-
     def _labels(self, rows: slice) -> NDArray[np.int32]:
-        return harden(self._outputs(rows, "memberships")[0])[0]
+        return harden(self.outputs(rows, "memberships")[0])[0]
 
     def _distances(self, points: Floats) -> Floats:
         return apply_model(self.model, points, "distances", n_threads=self.n_threads)[0]
@@ -266,21 +279,3 @@ def _compares_its_own_rows(matrix: NDArray[Any]) -> bool:
     if matrix.shape[0] != matrix.shape[1]:
         return False
     return bool(np.allclose(corner, corner.T, atol=1e-6 * np.abs(corner).max()))
-
-
-def _rows_and_outputs(
-    estimator: Any, X: Any, where: dict[str, Any]
-) -> tuple[Any, dict[str, Floats]]:
-    """Read X as rows; and apply the model at once, if it cannot take a block at a time."""
-    is_spatial = hasattr(estimator, "channel_axis")
-    if where and not is_spatial:
-        raise TypeError(f"{type(estimator).__name__} takes no {', '.join(where)}.")
-    values = pixel_rows(estimator, X, **where) if is_spatial else as_values(X)
-    if not is_spatial and not estimator._is_precomputed():
-        estimator.predict(X[:1] if hasattr(X, "columns") else values[:1])  # Checks the columns.
-        return values, {}
-    outputs = {"memberships": estimator.predict_proba, "distances": estimator.transform}
-    return values, {
-        name: np.asarray(apply(X, **where)).reshape(len(values), -1)
-        for name, apply in outputs.items()
-    }

@@ -1,6 +1,8 @@
 """Choose a model's parameters, and check how far its result can be trusted."""
 
 from softroot.selection._dispatch import bootstrap, scan
+from softroot.selection._fuzzy_scan import scorer
+from softroot.selection._fuzzy_stability import Stability
 from softroot.selection._path import PenaltyPath, penalty_path
 from softroot.selection._scan import Scan
 from softroot.selection._threeway_resampling import (
@@ -14,8 +16,10 @@ __all__ = [
     "PenaltyPath",
     "PermutationBaseline",
     "Scan",
+    "Stability",
     "bootstrap",
     "penalty_path",
     "permutation_baseline",
     "scan",
+    "scorer",
 ]

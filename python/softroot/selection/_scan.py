@@ -5,7 +5,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from softroot.selection._common import format_table
+from softroot._text import format_table
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -24,6 +24,10 @@ class Scan:
         The recommended row.
     rule : str
         How it was chosen.
+    shown : tuple of str
+        The scores that the summary shows, if not all.
+    note : str
+        Which scores were computed on a sample, if any.
     """
 
     table: dict[str, NDArray[Any]]
@@ -31,6 +35,8 @@ class Scan:
     estimators_: tuple[Any, ...]
     best_index_: int
     rule: str
+    shown: tuple[str, ...] = ()
+    note: str = ""
 
     def __post_init__(self) -> None:
         for column in self.table.values():
@@ -54,10 +60,12 @@ class Scan:
 
     def summary(self) -> str:
         """Show the table, the recommendation and its rule."""
-        heading, *rows = format_table(self.table)
+        names = (*self.parameters, *(self.shown or self.table))
+        heading, *rows = format_table({name: self.table[name] for name in names})
         rows[self.best_index_] += "  <-"
         chosen = ", ".join(f"{name}={value!r}" for name, value in self.best_params_.items())
-        return "\n".join([heading, *rows, "", f"Recommended: {chosen}", f"Rule: {self.rule}"])
+        lines = [heading, *rows, "", f"Recommended: {chosen}", f"Rule: {self.rule}", self.note]
+        return "\n".join(lines).rstrip()
 
     def __repr__(self) -> str:
         return self.summary()

@@ -1,0 +1,226 @@
+"""The rows of a table, coloured or shaded by their memberships."""
+
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import Normalize
+from matplotlib.patches import Patch
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.decomposition import PCA
+from sklearn.preprocessing import normalize
+
+from softroot.metrics._applied import Applied
+from softroot.metrics._geometry import embedded, point_metric
+from softroot.metrics._inputs import harden
+from softroot.plot import _style
+
+Floats = NDArray[np.floating]
+
+
+def points(
+    model: Any,
+    X: Any,
+    *,
+    features: tuple[int | str, int | str] | None = None,
+    names: Sequence[Any] | None = None,
+    max_points: int = 20_000,
+    ax: Axes | None = None,
+    **where: Any,
+) -> Axes:
+    """Scatter the points, each in a blend of its clusters' colours. Noise is grey.
+
+    More than two features are projected on their principal components, in the model's geometry.
+
+    Parameters
+    ----------
+    model : fitted fuzzy estimator
+    X : array, data frame or sparse matrix
+        As for ``predict``.
+    features : pair of str or int, optional
+        Two columns to show in place of the projection.
+    names : sequence of str, optional
+        The clusters' names.
+    max_points : int, default=20000
+        Draw a sample of this many, and say so, if there are more.
+    ax : Axes, optional
+    **where
+        For a spatial model, ``mask``, ``neighbors`` and ``spacing``.
+
+    Returns
+    -------
+    Axes
+    """
+    data = Applied(model, X, **where)
+    texts = _style.cluster_names(names, data.k)
+    rows, u = _sample(data, max_points)
+    xy, axis_names = _coordinates(data, rows, u, features)
+    labels = harden(u)[0]
+
+    ax = _style.axes_for(ax, 7.2)
+    size = float(np.clip(20_000 / len(rows), 3, 24))
+    ax.scatter(
+        xy[:, 0], xy[:, 1], s=size, c=_style.blend(u), linewidths=0, rasterized=len(rows) > 5000
+    )
+    for j, color in enumerate(_style.cluster_colors(data.k)):
+        own = xy[(labels == j) & np.isfinite(xy).all(axis=1)]
+        if len(own) and data.k <= 60:
+            x, y = np.median(own, axis=0)
+            box = {
+                "boxstyle": "round,pad=0.25",
+                "fc": "white",
+                "ec": color,
+                "lw": 1.5,
+                "alpha": 0.9,
+            }
+            ax.text(x, y, texts[j], ha="center", va="center", fontsize=8, bbox=box)
+    noise = [Patch(color=tuple(_style.UNASSIGNED), label="noise")] if (labels < 0).any() else []
+    _style.add_legend(ax, texts, noise)
+    ax.set(xlabel=axis_names[0], ylabel=axis_names[1])
+    if data.n > max_points:
+        ax.set_title(f"a sample of {len(rows):,} of {data.n:,} points", loc="right", fontsize=8)
+    return ax
+
+
+def profiles(
+    model: Any,
+    X: Any,
+    *,
+    clusters: int | Sequence[int] | None = None,
+    times: Sequence[float] | None = None,
+    names: Sequence[Any] | None = None,
+    max_lines: int = 200,
+    ax: Any = None,
+    **where: Any,
+) -> Any:
+    """Draw each cluster's rows as lines across the features, shaded by membership, and its centre.
+
+    Parameters
+    ----------
+    model : fitted fuzzy estimator
+    X : array or data frame
+        As for ``predict``: for time courses, a row for each gene and a column for each time.
+    clusters : int or sequence of int, optional
+        By default all.
+    times : sequence of float, optional
+        Where the columns lie along the horizontal axis. By default evenly, under their names.
+    names : sequence of str, optional
+        The clusters' names.
+    max_lines : int, default=200
+        The most lines for one cluster. They are drawn at random.
+    ax : Axes or array of Axes, optional
+        One for each cluster, or one for all.
+    **where
+        For a spatial model, ``mask``, ``neighbors`` and ``spacing``.
+
+    Returns
+    -------
+    Axes or array of Axes
+    """
+    data = Applied(model, X, **where)
+    centers, d = data.result.cluster_centers, data.X.shape[1]
+    if centers is None or sparse.issparse(data.X):
+        raise ValueError("Profiles need dense features, not a sparse or precomputed matrix.")
+    chosen = np.arange(data.k) if clusters is None else np.atleast_1d(clusters)
+    if not chosen.size or chosen.dtype.kind not in "iu" or not np.isin(chosen, range(data.k)).all():
+        raise ValueError(f"clusters must be from 0 to {data.k - 1}, got {clusters!r}.")
+    x = np.arange(d) if times is None else np.asarray(times, dtype=float)
+    if x.shape != (d,):
+        raise ValueError(f"times must hold one number for each of {d} columns, got {times!r}.")
+    texts = _style.cluster_names(names, data.k)
+    rows, u = _sample(data, 100_000)
+    labels = harden(u)[0]
+
+    in_one = isinstance(ax, Axes)
+    panels = _style.panels_for(ax, 1 if in_one else len(chosen), (2.6, 2), sharex=True, sharey=True)
+    overlaid = in_one and len(chosen) > 1
+    for i, j in enumerate(chosen):
+        panel, own = panels[0 if in_one else i], np.flatnonzero(labels == j)
+        drawn = own[:max_lines][np.argsort(u[own[:max_lines], j])]
+        segments = np.stack(np.broadcast_arrays(x, _as_compared(data, rows[drawn])), axis=-1)
+        lines = LineCollection(list(segments), cmap="YlGnBu", norm=Normalize(0, 1), linewidths=0.6)
+        lines.set_array(u[drawn, j])
+        panel.add_collection(lines)
+        color = _style.cluster_colors(data.k)[j] if overlaid else "#d55e00"
+        panel.plot(x, centers[j], color=color, linewidth=2, zorder=3, label=f" {texts[j]}")
+        if not overlaid:
+            size = f"{len(own):,}" if data.n <= 100_000 else f"{len(own) / len(rows):.1%}"
+            title = f"cluster {j}" if names is None else texts[j]
+            panel.set_title(f"{title} ({size})", fontsize=10)
+        if times is None:
+            _style.name_ticks(panel.xaxis, _feature_names(data), 20 if in_one else 10)
+    if overlaid:
+        ax.legend(title="cluster", fontsize=8, ncols=1 + len(chosen) // 6)
+    bar = panels[0].figure.colorbar(lines, ax=panels.tolist(), label="membership", aspect=40)
+    bar.outline.set_visible(False)
+    if ax is not None:
+        return ax
+    return panels[0] if isinstance(clusters, Integral) else panels
+
+
+def _sample(data: Applied, most: int) -> tuple[NDArray[np.intp], Floats]:
+    """Choose rows that hold data, in a random order so that no cluster is drawn over the others."""
+    if not isinstance(most, Integral) or most < 1:
+        raise ValueError(f"max_points must be a positive integer, got {most!r}.")
+    rows = np.random.default_rng(0).choice(data.n, min(most, data.n), replace=False)
+    (u,) = data.outputs(rows, "memberships")
+    kept = ~np.isnan(u[:, 0])
+    if not kept.any():
+        raise ValueError("X has no row with data to draw.")
+    return rows[kept], u[kept]
+
+
+def _feature_names(data: Applied) -> Sequence[Any]:
+    names = data.result.feature_names
+    return range(data.X.shape[1]) if names is None else list(names)
+
+
+def _as_compared(data: Applied, rows: NDArray[np.intp]) -> Any:
+    values = data.X[rows].astype(float)
+    return normalize(values) if point_metric(data.model) == "cosine" and len(rows) else values
+
+
+def _coordinates(
+    data: Applied, rows: NDArray[np.intp], u: Floats, features: Any
+) -> tuple[Floats, list[str]]:
+    known = _feature_names(data)
+    if features is None and len(known) > 2:
+        return _projection(data, rows)
+    if features is not None and (isinstance(features, str) or len(features) != 2):
+        raise ValueError(f"features must be a pair of columns, got {features!r}.")
+    columns = []
+    for feature in range(len(known)) if features is None else features:
+        if feature not in known and feature not in range(len(known)):
+            raise ValueError(f"features must be names or numbers of columns, got {feature!r}.")
+        columns.append(known.index(feature) if feature in known else feature)
+    values: Any = data.X[rows][:, columns]
+    values = values.toarray() if sparse.issparse(values) else values
+    named = data.result.feature_names is not None
+    titles = [_style.as_text(known[f]) if named else f"feature {f}" for f in columns]
+    if len(columns) == 1:
+        return np.column_stack([values, u.max(axis=1)]), [*titles, "largest membership"]
+    return values.astype(float), titles
+
+
+def _projection(data: Applied, rows: NDArray[np.intp]) -> tuple[Floats, list[str]]:
+    if data.precomputed:
+        values = data.outputs(rows, "distances")[0].astype(float)
+    else:
+        values = embedded(data.result, _as_compared(data, rows))
+    unit = 1.0
+    if not sparse.issparse(values):
+        means = np.nansum(values, axis=0) / np.maximum(np.isfinite(values).sum(axis=0), 1)
+        values = np.nan_to_num(values - means)
+        unit = np.abs(values).max() or 1.0
+        values /= unit
+        values = np.pad(values, ((0, 0), (0, max(0, 2 - values.shape[1]))))
+    if values.shape[0] < 3:
+        raise ValueError("A projection needs at least 3 points: pass features= to show fewer.")
+    pca = PCA(2, random_state=0)
+    xy = unit * pca.fit_transform(values)
+    shares = enumerate(pca.explained_variance_ratio_, 1)
+    return xy, [f"component {i} ({share:.0%} of variance)" for i, share in shares]
