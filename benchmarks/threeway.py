@@ -78,10 +78,14 @@ def race(shape, seeds):
         fit, ours = timed(rootclus(shape[2], seed).fit, S)
         spent, loss, batch = 0, np.inf, 0
         while loss > fit.loss_ + 1e-10 and spent < 100 * ours:
-            plain, seconds = timed(rootclus(shape[2], batch, search="als", n_init=128).fit, S)
+            plain, seconds = timed(rootclus(shape[2], batch, search="als", n_init=64).fit, S)
             spent, loss, batch = spent + seconds, plain.loss_, batch + 1
         ratios.append(min(spent / ours, 100))
-    yield {"least ratio": min(ratios), "never matched": f"{ratios.count(100)}/{len(seeds)}"}
+    yield {
+        "least ratio": min(ratios),
+        "median": np.median(ratios),
+        "never matched": f"{ratios.count(100)}/{len(seeds)}",
+    }
 
 
 def study(shape, seeds):
