@@ -42,7 +42,7 @@ if(SOFTROOT_OPENMP AND OpenMP_CXX_FOUND)
 endif()
 
 file(GLOB core_sources CONFIGURE_DEPENDS cpp/src/*/*.cpp cpp/src/*/*/*.cpp)
-list(FILTER core_sources EXCLUDE REGEX "cpp/src/kernels/table.cpp$")
+list(FILTER core_sources EXCLUDE REGEX "cpp/src/kernels/kernel_table.cpp$")
 target_sources(softroot PRIVATE ${core_sources})
 include(cpp/cmake/kernels.cmake)
 

@@ -18,7 +18,7 @@ endif()
 foreach(level IN LISTS levels)
   foreach(real float double)
     set(target softroot_kernels_${level}_${real})
-    add_library(${target} OBJECT cpp/src/kernels/table.cpp)
+    add_library(${target} OBJECT cpp/src/kernels/kernel_table.cpp)
     softroot_configure(${target})
     target_include_directories(${target} PRIVATE cpp/include)
     target_compile_definitions(${target} PRIVATE SOFTROOT_REAL=${real}

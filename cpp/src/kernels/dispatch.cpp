@@ -3,7 +3,7 @@
 
 namespace softroot {
 
-// Each is table.cpp, compiled with other flags.
+// Each is kernel_table.cpp, compiled with other flags.
 const Kernels& kernels_baseline_float();
 const Kernels& kernels_baseline_double();
 const Kernels& kernels_avx2_float();

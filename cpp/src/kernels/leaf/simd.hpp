@@ -1,7 +1,7 @@
 // A SIMD vector of Real, on the vector extensions of GCC and Clang.
 //
-// Everything in this folder has internal linkage and is compiled only through table.cpp. Keep
-// containers, strings and exceptions out: their code would be shared between instruction sets.
+// Everything in this folder has internal linkage and is compiled only through kernel_table.cpp.
+// Keep containers, strings and exceptions out: their code would be shared between instruction sets.
 #pragma once
 
 #include <cstdint>

@@ -1,0 +1,7 @@
+// Every model.
+#pragma once
+
+#include "softroot/fuzzy.hpp"
+#include "softroot/indclus.hpp"
+#include "softroot/rootclus.hpp"
+#include "softroot/spatial.hpp"

@@ -1,0 +1,23 @@
+# A separate project that embeds the core: the installed package or, given SOFTROOT_SOURCE, a copy.
+cmake_minimum_required(VERSION 3.21)
+project(softroot_embedder CXX)
+enable_testing()
+
+if(SOFTROOT_SOURCE)
+  add_subdirectory(${SOFTROOT_SOURCE} softroot)
+else()
+  find_package(softroot REQUIRED)
+endif()
+
+file(GLOB programs CONFIGURE_DEPENDS *.cpp ${MORE_PROGRAMS}/more_*.cpp)
+foreach(source IN LISTS programs)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE softroot::softroot)
+  if(NOT MSVC)
+    target_compile_options(${name} PRIVATE -Wall -Wextra -Werror)
+  endif()
+  if(NOT name STREQUAL both_jobs)
+    add_test(NAME ${name} COMMAND ${name})
+  endif()
+endforeach()

@@ -1,0 +1,51 @@
+import re
+import runpy
+
+import matplotlib
+import matplotlib.pyplot as plt
+import pytest
+
+from manual import PAGES, ROOT, code_blocks
+
+matplotlib.use("agg")
+
+
+@pytest.fixture(autouse=True)
+def scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    yield
+    plt.close("all")
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if code_blocks(p, "python")], ids=lambda p: p.name
+)
+def test_the_code_on_a_page_runs(page):
+    namespace = {"__name__": "__main__"}
+    for block in code_blocks(page, "python"):
+        exec(compile(block, page.name, "exec"), namespace)
+    assert len(namespace) > 2
+
+
+@pytest.mark.parametrize("script", sorted(ROOT.glob("docs/examples/*.py")), ids=lambda p: p.name)
+def test_an_example_prints_or_draws_something(script, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("sys.argv", [str(script)])
+    runpy.run_path(str(script), run_name="__main__")
+    assert capsys.readouterr().out or any(tmp_path.iterdir())
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        prose = re.sub(r"```.*?```|`.*?`", "", page.read_text("utf-8"), flags=re.S)
+        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", prose):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text("utf-8")
+    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
+
+
+def test_the_api_reference_is_current():
+    expected = runpy.run_path(str(ROOT / "docs" / "make_api.py"))["render"]()
+    assert (ROOT / "docs" / "api.md").read_text("utf-8") == expected, "run docs/make_api.py"
