@@ -157,3 +157,10 @@ def test_scaling_each_subject():
 def test_a_table_too_large_for_memory_is_refused():
     with pytest.raises(MemoryError, match="GB"):
         from_pairs([(n, n, n + 1, 1.0) for n in range(30_000)])
+
+
+def test_columns_in_another_order_are_noticed():
+    table = LONG[["left", "right", "who", "rating"]]
+    with pytest.raises(ValueError, match="columns="):
+        from_pairs(table)
+    assert_array_equal(from_pairs(table, LONG.columns), S)

@@ -58,7 +58,7 @@ def from_pairs(
     i, k = codes[0::2], codes[1::2]
     if (unnamed := np.flatnonzero((h < 0) | (i < 0) | (k < 0))).size:
         raise ValueError(f"Row {unnamed[0]} of the table lacks a subject or an object: drop it.")
-    if len(names) > 2 and not np.intersect1d(i, k).size:
+    if columns is None and len(names) > 2 and not np.intersect1d(i, k).size:
         raise ValueError(
             f"The labels do not match: no object of column {chosen[-3]!r} occurs in column "
             f"{chosen[-2]!r}. Name the subject, object, object and value columns with columns=..."

@@ -36,7 +36,7 @@ Cover::Cover(const Similarities& data, Index n_clusters, Executor& executor)
 
 double Cover::fitted(Index h, Index i, Index l) const {
   double value = constants_[h];
-  for (Index k = 0; k < size_; ++k) value += (holds(i, k) & holds(l, k)) * weight(h, k);
+  for (Index k = 0; k < size_; ++k) value += (holds(i, k) && holds(l, k)) * weight(h, k);
   return value;
 }
 
