@@ -61,7 +61,7 @@ SpatialDestination allocate_for(const GridView& values, const py::tuple& wanted,
   return out;
 }
 
-// Returns the model, the report, the outputs and alpha.
+// Returns the model, the report, the outputs, the method and alpha.
 py::tuple fit_spatial(const py::dict& input, const py::dict& values, const py::dict& run,
                       const py::tuple& wanted) {
   SpatialOptions options;
@@ -78,7 +78,7 @@ py::tuple fit_spatial(const py::dict& input, const py::dict& values, const py::d
                 : SpatialDestination();
   const SpatialFit result = without_gil([&] { return fit(image, options, out); });
   return py::make_tuple(to_dict(result.model.clusters), to_dict(result.report), arrays,
-                        *result.model.alpha);
+                        name_of(*result.model.method), *result.model.alpha);
 }
 
 py::dict predict_spatial(const py::dict& clusters, const py::dict& settings, const py::dict& input,

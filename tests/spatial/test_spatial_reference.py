@@ -43,7 +43,7 @@ def compare(image, mask, weights, method, *, where=None, whitening=None, noise=N
 @pytest.mark.parametrize("shape", [(600,), (19, 23), (2, 530), (7, 8, 9), (11, 1, 12), (1, 9, 14)])
 def test_default_windows(method, shape):
     mask, flicm = holes(shape), method == "flicm"
-    connectivity = 1 if min(shape) > 1 and len(shape) == 3 and not flicm else 3
+    connectivity = 1 if min(shape) > 1 and len(shape) == 3 else 3
     weights = reference.grid_weights(mask, connectivity, flicm=flicm)
     compare(bands(patches(shape, width=2)), mask, weights, method)
 

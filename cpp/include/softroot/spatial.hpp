@@ -59,12 +59,14 @@ enum class SpatialMethod { mean, median, fcm_s, flicm };
 constexpr auto names(SpatialMethod) { return std::array{"mean", "median", "fcm_s", "flicm"}; }
 
 struct SpatialSettings {
-  SpatialMethod method = SpatialMethod::mean;
+  // Left empty: the median on a grid, which keeps edges, and the mean in a graph, which has
+  // weights.
+  std::optional<SpatialMethod> method;
   // 0 is plain fuzzy c-means. Left empty, it follows the image's noise, and is 1 for FLICM.
   std::optional<double> alpha;
   int window = 3;  // Neighbours on a grid lie in a box of this odd width,
   // and differ from the pixel along at most this many axes. Left empty, that is all of them, but
-  // only 1 in a volume unless the method is FLICM.
+  // only 1 in a volume.
   std::optional<int> connectivity;
   bool include_center = false;  // A point is one of its own neighbours.
   int bias_degree = 0;          // Of a polynomial field that multiplies each channel; 0 for none.

@@ -16,8 +16,8 @@ from softroot.fuzzy._cmeans import RuleAttributes
 from softroot.fuzzy._result import FuzzyResult
 from softroot.fuzzy._spatial_data import as_scene
 
-# With alpha, what a prediction needs beside the clusters.
-_SETTINGS = ("method", "window", "connectivity", "include_center", "bias_degree", "max_iter", "tol")
+# With the method and alpha, what a prediction needs beside the clusters.
+_SETTINGS = ("window", "connectivity", "include_center", "bias_degree", "max_iter", "tol")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -26,6 +26,8 @@ class SpatialResult(FuzzyResult):
 
     Attributes
     ----------
+    spatial_method : str
+        The ``method`` that was used.
     alpha : float
         The weight that the neighbours were given.
     settings : dict
@@ -38,6 +40,7 @@ class SpatialResult(FuzzyResult):
         With a ``bias_degree``: the field, and the image divided by it.
     """
 
+    spatial_method: str
     alpha: float
     settings: dict[str, Any]
     spacing: tuple[float, ...] | None = None
@@ -56,10 +59,10 @@ class SpatialFuzzyCMeans(RuleAttributes):
     Parameters
     ----------
     {n_clusters}
-    method : {"mean", "median", "fcm_s", "flicm"}, default="mean"
-        The neighbours' term: the cost of their mean or, for impulse noise, of their median (Chen
-        and Zhang 2004); their mean cost (Ahmed et al. 2002); or their costs as far as they belong
-        to other clusters (Krinidis and Chatzis 2010).
+    method : {"auto", "mean", "median", "fcm_s", "flicm"}, default="auto"
+        The neighbours' term: the cost of their mean or of their median (Chen and Zhang 2004);
+        their mean cost (Ahmed et al. 2002); or their costs as far as they belong to other clusters
+        (Krinidis and Chatzis 2010). "auto" is "median" on a grid and "mean" with ``neighbors``.
     alpha : float or "auto", default="auto"
         0 is exactly :class:`FuzzyCMeans`. "auto" grows with the image's noise; for "flicm" it is 1.
     channel_axis : int, None or "auto", default="auto"
@@ -72,7 +75,7 @@ class SpatialFuzzyCMeans(RuleAttributes):
         On a grid, neighbours lie in a box of this odd width.
     connectivity : int or "auto", default="auto"
         The most axes along which a neighbour may differ. "auto" gives 8 neighbours in an image and
-        6 in a volume, or 26 for "flicm".
+        6 in a volume.
     include_center : bool, default=False
         Count each point among its own neighbours.
     {m}
@@ -119,7 +122,7 @@ class SpatialFuzzyCMeans(RuleAttributes):
         self,
         n_clusters: int = 2,
         *,
-        method: str = "mean",
+        method: str = "auto",
         alpha: float | str = "auto",
         channel_axis: int | str | None = "auto",
         bias_degree: int | None = None,
@@ -182,8 +185,10 @@ class SpatialFuzzyCMeans(RuleAttributes):
         if self.bias_degree:
             wanted += ("bias_field", "corrected_image")
         with running(self.n_threads, self.random_state, self.verbose) as run:
-            model, report, outputs, alpha = _core.fit_spatial(scene.image, params, run, wanted)
+            found = _core.fit_spatial(scene.image, params, run, wanted)
+        model, report, outputs, method, alpha = found
         fields = {name: scene.shaped(name, flat) for name, flat in outputs.items()} | {
+            "spatial_method": method,
             "alpha": alpha,
             "settings": {name: np.asarray(params[name]).item() for name in _SETTINGS},
             "spacing": scene.image["spacing"],
@@ -254,7 +259,7 @@ class SpatialFuzzyCMeans(RuleAttributes):
             validate_data(self, X, reset=False, skip_check_array=True)
         if spacing is None and neighbors is None and len(result.spacing or ()) == len(scene.shape):
             scene.image["spacing"] = result.spacing
-        settings = result.settings | {"alpha": result.alpha}
+        settings = result.settings | {"method": result.spatial_method, "alpha": result.alpha}
         with running(self.n_threads) as run:
             found = _core.predict_spatial(result.model, settings, scene.image, run, (output,))
         return found[output] if output == "objective" else scene.shaped(output, found[output])

@@ -111,7 +111,8 @@ class Probe {
 double default_alpha(const Neighborhood& neighborhood, const Gauge& gauge, Executor& executor) {
   constexpr Index kPointsInTask = 500;
   const Pixels& pixels = neighborhood.pixels;
-  const auto sample = pixels.sample(std::clamp<Index>(32'000 / pixels.n_channels(), 1000, 8000));
+  const Index size = std::clamp<Index>(pixels.n_points() / 8, 4000, 30'000);
+  const auto sample = pixels.sample(std::clamp<Index>(100'000 / pixels.n_channels(), 1000, size));
   const auto n = static_cast<Index>(sample.size());
   Eigen::ArrayXXd found(n, kMeasures);
   executor.for_each((n - 1) / kPointsInTask + 1, [&](Index task, int) {

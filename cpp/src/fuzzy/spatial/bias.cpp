@@ -8,18 +8,48 @@
 
 #include "fuzzy/assign.hpp"
 #include "fuzzy/models.hpp"
+#include "fuzzy/spatial/alpha.hpp"
 #include "runtime/checks.hpp"
+#include "runtime/random.hpp"
 
 namespace softroot::fuzzy::spatial {
 namespace {
 
 constexpr Index kSampleSize = 16'000;
+constexpr Index kReachesInAxis = 16;  // How near the pixels of a pair are.
+constexpr double kLeastAlpha = 0.3;   // Below this, denoising is not worth its time.
 constexpr int kMostRounds = 100;
 constexpr double kTolerance = 1e-4;  // On the root mean square change of the field.
 constexpr int kRoundsPerFactoring = 8;
 // Nothing bounds the darkest and the brightest class on their far side, so they pass their own
 // variation off as bias. Once they have helped to find the field, they count this much.
 constexpr double kOuterClassWeight = 0.1;
+
+// The normal equations of a weighted fit. The ridge holds terms that the mask cannot tell apart.
+Eigen::LDLT<Eigen::MatrixXd> factored(const Eigen::MatrixXd& terms,
+                                      const Eigen::VectorXd& weights) {
+  const Eigen::MatrixXd scaled = weights.cwiseSqrt().asDiagonal() * terms;
+  Eigen::MatrixXd normal =
+      Eigen::MatrixXd::Identity(terms.cols(), terms.cols()) * (1e-8 * weights.sum() + kLeastMass);
+  normal.selfadjointView<Eigen::Lower>().rankUpdate(scaled.transpose());
+  return normal.ldlt();
+}
+
+// Reweighted least squares that ignores targets far from the fit, and those that are not finite.
+Eigen::VectorXd robust_fit(const Eigen::MatrixXd& terms, const Eigen::ArrayXd& targets) {
+  Eigen::VectorXd solution = Eigen::VectorXd::Zero(terms.cols());
+  const auto usable = targets.isFinite().eval();
+  for (int round = 0; round < 6 && usable.any(); ++round) {
+    const Eigen::ArrayXd errors = usable.select(targets - (terms * solution).array(), 1e10);
+    Eigen::ArrayXd sizes = errors.abs();
+    const Index middle = usable.count() / 2;
+    std::nth_element(sizes.begin(), sizes.begin() + middle, sizes.end());
+    const Eigen::ArrayXd weights =
+        (1 + (errors / (2 * sizes[middle] + 1e-6)).square()).square().inverse();
+    solution += factored(terms, weights).solve(terms.transpose() * (weights * errors).matrix());
+  }
+  return solution;
+}
 
 // The noise cluster keeps wild values out of the least squares.
 FuzzyModel pilot_model(const Eigen::MatrixXd& values, Index k, Executor& executor) {
@@ -36,23 +66,29 @@ FuzzyModel pilot_model(const Eigen::MatrixXd& values, Index k, Executor& executo
 
 class Estimate {
  public:
-  Estimate(const Pixels& pixels, Field& field, Index k, Executor& executor)
-      : coefficients_(field.coefficients), executor_(executor) {
+  Estimate(const Neighborhood& neighborhood, Field& field, Index k, Executor& executor)
+      : neighborhood_(neighborhood),
+        alpha_(default_alpha(neighborhood, {neighborhood.pixels, {}}, executor)),
+        pixel_(neighborhood.pixels.n_channels()),
+        coefficients_(field.coefficients),
+        executor_(executor) {
+    const Pixels& pixels = neighborhood.pixels;
     const auto sample = pixels.sample(kSampleSize);
     const auto n = static_cast<Index>(sample.size());
     basis_.resize(n, field.n_terms());
     values_.resize(n, pixels.n_channels());
     for (Index i = 0; i < n; ++i) {
       const Place place = pixels.place_of(sample[i]);
-      pixels.read_one(place, &values_(i, 0), n);
+      values_.row(i) = read_denoised(place);
       for (Index t = 0; t < field.n_terms(); ++t) basis_(i, t) = field.term(t, place);
     }
+    field_.setOnes(n, values_.cols());
+    start_from_slopes(pixels, field, sample);
     observed_ = (values_.array() == values_.array()).cast<double>();
     for (Index f = 0; f < values_.cols(); ++f) normalize(f);
-    field_.setOnes(n, values_.cols());
     memberships_.resize(n, k);
     factors_.resize(values_.cols());
-    model_ = pilot_model(values_, k, executor);
+    model_ = pilot_model(values_.cwiseQuotient(field_), k, executor);
   }
 
   void refine(double outer_weight) {
@@ -67,6 +103,23 @@ class Estimate {
   }
 
  private:
+  // A noisy pixel is blended with its neighbours' mean, as in a fit.
+  const Eigen::RowVectorXd& read_denoised(const Place& at) {
+    const Pixels& pixels = neighborhood_.pixels;
+    pixels.read_one(at, pixel_.data());
+    if (alpha_ < kLeastAlpha) return pixel_;
+    neighborhood_.find(at, neighbors_);
+    Eigen::ArrayXXd sums = Eigen::ArrayXXd::Zero(pixel_.size(), 3);
+    auto shift = sums.col(0), total = sums.col(1), step = sums.col(2);
+    for (const auto& [place, weight] : neighbors_) {
+      pixels.read_one(place, step.data());
+      step -= pixel_.transpose().array();
+      shift += (step == step).select(weight * step, 0);
+      total += (step == step).cast<double>() * weight;
+    }
+    return pixel_ += (alpha_ / (1 + alpha_) * shift / total.max(kLeastMass)).matrix().transpose();
+  }
+
   // Gain is relative, so channels are compared in units of their own brightness.
   void normalize(Index f) {
     const Eigen::ArrayXd known = (observed_.col(f).array() > 0).select(values_.col(f), 0);
@@ -79,6 +132,43 @@ class Estimate {
     values_.col(f) /= size;
   }
 
+  // Clusters of the raw image may follow the field instead of the classes, and never recover. But
+  // most pairs of nearby pixels share a class, so their ratios give the field's slope.
+  void start_from_slopes(const Pixels& pixels, const Field& field,
+                         const std::vector<Index>& sample) {
+    const Index n = basis_.rows();
+    Eigen::MatrixXd slopes = basis_, ratios(n, values_.cols());
+    Random random(0);
+    for (Index i = 0; i < n; ++i) {
+      Place place = pixels.place_of(sample[i]);
+      for (int axis = 0; axis < 3; ++axis) {
+        const Index reach = pixels.bounds.length(axis) / kReachesInAxis + 1;
+        place[axis] = std::clamp(place[axis] + random.below(2 * reach + 1) - reach,
+                                 pixels.bounds.first[axis], pixels.bounds.end[axis] - 1);
+      }
+      ratios.row(i) = read_denoised(place);
+      for (Index t = 0; t < field.n_terms(); ++t) slopes(i, t) -= field.term(t, place);
+    }
+    ratios = (values_.array() / ratios.array()).log();
+
+    const auto projection = factored(basis_, Eigen::VectorXd::Ones(n));
+    for (Index f = 0; f < values_.cols(); ++f) {
+      executor_.checkpoint();
+      const Eigen::ArrayXd logs = basis_ * robust_fit(slopes, ratios.col(f));
+      const Eigen::VectorXd start = (logs - logs.mean()).min(2.0).exp();
+      coefficients_.col(f) = projection.solve(basis_.transpose() * start);
+      evaluate(f);
+    }
+  }
+
+  void evaluate(Index f) {
+    field_.col(f) = (basis_ * coefficients_.col(f)).cwiseMax(Field::kLeast);
+    const double mean = field_.col(f).mean();
+    coefficients_.col(f) /= mean;
+    field_.col(f) /= mean;
+  }
+
+  // Under the usual u^2, each class tugs at the others' pixels until the field has flattened them.
   Eigen::MatrixXd cluster_weights() {
     const Eigen::MatrixXd corrected = values_.cwiseQuotient(field_);
     const Points points{MatrixView(corrected)};
@@ -86,7 +176,7 @@ class Estimate {
     out.memberships = memberships_.data();
     assign(model_, points, Survey(survey(points, needs_of(model_), executor_), points.cols()), out,
            executor_);
-    return (memberships_.array() > 0).select(memberships_.array().square(), 0);
+    return (memberships_.array() > 0).select(memberships_.array().square().square(), 0);
   }
 
   void update_channel(Index f, const Eigen::MatrixXd& g, double outer_weight, bool factor) {
@@ -100,23 +190,18 @@ class Estimate {
     const auto outer = centers == centers.minCoeff() || centers == centers.maxCoeff();
     const Eigen::VectorXd pull = outer.select(outer_weight * centers, centers);
     const Eigen::VectorXd weights = (g * (pull.array() * centers).matrix()).cwiseProduct(observed);
-    if (factor) {
-      // The matrix changes slowly and only sets the length of the step. The ridge holds terms that
-      // the mask cannot tell apart.
-      const Eigen::MatrixXd scaled = weights.cwiseSqrt().asDiagonal() * basis_;
-      Eigen::MatrixXd normal = Eigen::MatrixXd::Identity(basis_.cols(), basis_.cols()) *
-                               (1e-6 * weights.sum() + kLeastMass);
-      factors_[f].compute(normal.selfadjointView<Eigen::Lower>().rankUpdate(scaled.transpose()));
-    }
+    // The matrix changes slowly, and only sets the length of the step.
+    if (factor) factors_[f] = factored(basis_, weights);
     const Eigen::VectorXd residuals =
         values.cwiseProduct(g * pull) - weights.cwiseProduct(field_.col(f));
     coefficients_.col(f) += factors_[f].solve(basis_.transpose() * residuals);
-    field_.col(f) = (basis_ * coefficients_.col(f)).cwiseMax(Field::kLeast);
-    const double mean = field_.col(f).mean();
-    coefficients_.col(f) /= mean;
-    field_.col(f) /= mean;
+    evaluate(f);
   }
 
+  const Neighborhood& neighborhood_;
+  double alpha_;
+  Eigen::RowVectorXd pixel_;
+  std::vector<Neighbor> neighbors_;
   Eigen::MatrixXd& coefficients_;
   Executor& executor_;
   Eigen::MatrixXd basis_, values_, observed_, field_;  // A row for each sampled pixel.
@@ -127,9 +212,10 @@ class Estimate {
 
 }  // namespace
 
-Field estimate_bias(const Pixels& pixels, int degree, Index k, Executor& executor) {
+Field estimate_bias(const Neighborhood& neighborhood, int degree, Index k, Executor& executor) {
+  const Pixels& pixels = neighborhood.pixels;
   Field field(pixels.bounds, degree, pixels.n_channels());
-  Estimate estimate(pixels, field, k, executor);
+  Estimate estimate(neighborhood, field, k, executor);
   executor.begin_stage("bias field", 0);
   estimate.refine(1);
   if (k > 2) estimate.refine(kOuterClassWeight);

@@ -56,6 +56,7 @@ void for_each_graph_patch(const Neighborhood& neighborhood, const Block& block, 
   const std::int64_t* starts = pixels.image.neighbors.row_starts;
   const Index d = pixels.n_channels();
   std::vector<Real> values, weights;
+  std::vector<Index> rows;
   std::vector<Neighbor> neighbors;
   Patch<Real> patch;
   for (const Span& span : block) {
@@ -70,19 +71,21 @@ void for_each_graph_patch(const Neighborhood& neighborhood, const Block& block, 
       }
       patch.count = patch.weight_stride = count;
       patch.channel_stride = (room + 1) * count;
-      values.assign(d * patch.channel_stride, std::numeric_limits<Real>::quiet_NaN());
+      rows.assign(patch.channel_stride, -1);
       weights.assign(room * count, 0);
       patch.offsets.clear();
       for (Index i = 0; i < count; ++i) {
-        pixels.read_one({0, 0, first + i}, &values[i], patch.channel_stride);
+        rows[i] = first + i;
         neighborhood.find({0, 0, first + i}, neighbors);
         Index slot = 0;
         for (const auto& [place, weight] : neighbors) {
           weights[slot * count + i] = static_cast<Real>(weight);
           if (++slot > patch.n_slots()) patch.offsets.push_back(slot * count);
-          pixels.read_one(place, &values[slot * count + i], patch.channel_stride);
+          rows[slot * count + i] = place[2];
         }
       }
+      values.resize(d * rows.size());
+      pixels.read_rows(rows, values.data());
       patch.own = values.data();
       patch.weights = weights.data();
       body(patch, span.point + done);
@@ -260,12 +263,17 @@ Gauge::Gauge(const Pixels& pixels, const FuzzyModel& model) {
   }
 }
 
-Signal::Signal(const Pixels& pixels, Index n, bool with_heights) {
+Signal::Signal(const Pixels& pixels, Index n, bool with_heights, Floats room, Index room_size)
+    : data_(room.data) {
   const Index d = pixels.n_channels(), stride = (n + 15) / 16 * 16;
   with_precision(pixels.single_precision(), [&](auto real) {
     using Real = decltype(real);
-    memory_ = Buffer((d + with_heights) * stride * sizeof(Real));
-    points.dense = MatrixView(memory_.data<Real>(), n, d, 1, stride);
+    const Index size = (d + with_heights) * stride;
+    if (!room || room.dtype != dtype_of<Real>() || room_size < size) {
+      memory_ = Buffer(size * sizeof(Real));
+      data_ = memory_.data();
+    }
+    points.dense = MatrixView(static_cast<const Real*>(data_), n, d, 1, stride);
     if (with_heights) points.heights = MatrixView(channel<Real>(d), n);
   });
   // It is laid out as tiles are, so a second copy would gain little.
@@ -286,12 +294,12 @@ Signal Blender::blend(const Block& block) const {
   return signal;
 }
 
-Signal Blender::blend_all(Executor& executor) const {
+Signal Blender::blend_all(Executor& executor, Floats room, Index room_size) const {
   const Index n = pixels_.n_points(), n_blocks = static_cast<Index>(pixels_.blocks.size());
   require_memory((pixels_.single_precision() ? 4.0 : 8.0) * n * (pixels_.n_channels() + 1),
                  text("A working copy of ", n, " pixels"),
                  "Fit a part of the image, and predict the rest.");
-  Signal signal(pixels_, n, alpha_ > 0);
+  Signal signal(pixels_, n, alpha_ > 0, room, room_size);
   executor.begin_stage("neighbours", n_blocks);
   executor.for_each(n_blocks, [&](Index block, int) {
     write(pixels_.blocks[block], signal, 0);

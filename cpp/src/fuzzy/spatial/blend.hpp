@@ -19,18 +19,21 @@ struct Gauge {
 // Points stored one channel after another.
 class Signal {
  public:
-  Signal(const Pixels& pixels, Index n_points, bool with_heights);
+  // It is kept in `room`, an array of `room_size` numbers, if it fits there.
+  Signal(const Pixels& pixels, Index n_points, bool with_heights, Floats room = {},
+         Index room_size = 0);
 
   Points points;
 
   // Channel n_channels is the heights.
   template <class Real>
   Real* channel(Index f) const {
-    return memory_.data<Real>() + f * points.dense.col_stride;
+    return static_cast<Real*>(data_) + f * points.dense.col_stride;
   }
 
  private:
   Buffer memory_;
+  void* data_;
 };
 
 class Blender {
@@ -40,7 +43,7 @@ class Blender {
           double alpha);
 
   Signal blend(const Block& block) const;
-  Signal blend_all(Executor& executor) const;
+  Signal blend_all(Executor& executor, Floats room = {}, Index room_size = 0) const;
 
  private:
   void write(const Block& block, const Signal& out, Index first) const;

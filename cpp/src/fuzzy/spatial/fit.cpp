@@ -47,7 +47,7 @@ double segment(const SpatialModel& model, const Neighborhood& neighborhood,
                const SpatialDestination& out, Executor& executor) {
   const Pixels& pixels = neighborhood.pixels;
   const FuzzyModel& clusters = model.clusters;
-  const Blender blender(neighborhood, clusters, model.method, *model.alpha);
+  const Blender blender(neighborhood, clusters, *model.method, *model.alpha);
   Eigen::VectorXd objectives(pixels.blocks.size());
   executor.begin_stage("memberships", objectives.size());
   executor.for_each(objectives.size(), [&](Index b, int) {
@@ -80,17 +80,18 @@ SpatialFit fit(const Image& image, const SpatialOptions& options, const SpatialD
   check_settings(options, recipe.model, out);
   Executor executor(options.run);
   Pixels pixels(image, needs_of(recipe.model), executor);
-  const Neighborhood neighborhood(pixels, options);
+  SpatialFit result{{options, {}, options.max_iter, options.tol}, {}};
+  SpatialModel& model = result.model;
+  if (!model.method) model.method = image.neighbors ? SpatialMethod::mean : SpatialMethod::median;
+  const Neighborhood neighborhood(pixels, model);
   const Index k = options.n_clusters;
   if (pixels.n_points() < k) {
     refuse("n_clusters=", k, " needs at least as many points, but only ", pixels.n_points(), " of ",
            image.values.size(), " hold data", image.mask ? " and lie inside the mask." : ".");
   }
   if (options.bias_degree > 0)
-    pixels.bias = estimate_bias(pixels, options.bias_degree, k, executor);
+    pixels.bias = estimate_bias(neighborhood, options.bias_degree, k, executor);
 
-  SpatialFit result{{options, {}, options.max_iter, options.tol}, {}};
-  SpatialModel& model = result.model;
   const bool flicm = is_flicm(options);
   if (flicm) {
     model.alpha = options.alpha.value_or(1);
@@ -102,8 +103,10 @@ SpatialFit fit(const Image& image, const SpatialOptions& options, const SpatialD
   const double alpha = flicm ? 0 : *model.alpha;
   const bool plain = *model.alpha == 0;
   {
+    // A blended signal is done with before the memberships are written, so it borrows their array.
     const Signal signal =
-        Blender(neighborhood, recipe.model, options.method, alpha).blend_all(executor);
+        Blender(neighborhood, recipe.model, *model.method, alpha)
+            .blend_all(executor, alpha > 0 ? out.memberships : Floats(), image.values.size() * k);
     const Survey found = survey_for_fit(signal.points, recipe.model, options, executor);
     FuzzyFit fitted = solve(signal.points, found, recipe, options, executor);
     finish(fitted, signal.points, found, options,
@@ -125,7 +128,7 @@ SpatialFit fit(const Image& image, const SpatialOptions& options, const SpatialD
 double predict_into(const SpatialModel& model, const Image& image, const SpatialDestination& out,
                     const RunOptions& run) {
   check_settings(model, model.clusters, out);
-  if (!model.alpha) refuse("A spatial model needs its alpha: fit it, or fill that in.");
+  if (!model.method || !model.alpha) refuse("A spatial model needs its method and its alpha.");
   require(model.tol >= 0, "tol", model.tol, "at least 0");
   Executor executor(run);
   Pixels pixels(image, needs_of(model.clusters), executor);
@@ -136,7 +139,8 @@ double predict_into(const SpatialModel& model, const Image& image, const Spatial
     for_points(pixels, k, out, executor);
     return 0;
   }
-  if (model.bias_degree > 0) pixels.bias = estimate_bias(pixels, model.bias_degree, k, executor);
+  if (model.bias_degree > 0)
+    pixels.bias = estimate_bias(neighborhood, model.bias_degree, k, executor);
   if (!is_flicm(model)) return segment(model, neighborhood, out, executor);
   return apply_flicm(model, neighborhood, unblended(neighborhood, executor).points, out, executor);
 }

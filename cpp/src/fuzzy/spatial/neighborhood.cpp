@@ -87,7 +87,7 @@ void Neighborhood::build_stencil() {
     n_axes += reach[axis] > 0;
   }
   const bool flicm = settings_.method == SpatialMethod::flicm;
-  const int connectivity = settings_.connectivity.value_or(n_axes == 3 && !flicm ? 1 : 3);
+  const int connectivity = settings_.connectivity.value_or(n_axes == 3 ? 1 : 3);
   require(connectivity >= 1 && connectivity <= 3, "connectivity", connectivity,
           "1, 2, 3 or 'auto'");
 

@@ -268,29 +268,47 @@ void Pixels::read(const Box& box, Index channel, Real* out) const {
   }
 }
 
-template <class Real>
-void Pixels::read_one(const Place& place, Real* out, Index stride) const {
-  const bool inside = is_inside(place);
-  if (!inside || image.missing || bias) {
-    for (Index f = 0; f < n_channels(); ++f) {
-      out[f * stride] = kNan<Real>;
-      if (inside) read(place, 1, f, out + f * stride);
-    }
-    return;
+void Pixels::read_one(const Place& place, double* out) const {
+  if (!is_inside(place)) {
+    std::fill_n(out, n_channels(), kNan<double>);
+  } else if (image.missing || bias) {
+    for (Index f = 0; f < n_channels(); ++f) read(place, 1, f, out + f);
+  } else {
+    const MatrixView line = line_from(image.values, place);
+    for (Index f = 0; f < line.cols; ++f) out[f] = cell(line, 0, f);
   }
-  const MatrixView line = line_from(image.values, place);
-  visit(line, [&](auto* data) {
-    for (Index f = 0; f < line.cols; ++f) {
-      out[f * stride] = static_cast<Real>(data[f * line.col_stride]);
-    }
-  });
+}
+
+// The loops are short and plain, so that many rows are on their way from memory at once.
+template <class Real>
+void Pixels::read_rows(const std::vector<Index>& rows, Real* out) const {
+  const MatrixView table = line_from(image.values, {});
+  for (Index f = 0; f < table.cols; ++f, out += rows.size()) {
+    visit(table, [&](auto* data) {
+      data += f * table.col_stride;
+      std::transform(rows.begin(), rows.end(), out, [&](Index row) {
+        return row < 0 ? kNan<Real> : static_cast<Real>(data[row * table.row_stride]);
+      });
+    });
+    const auto hide = [&](const GridView& grid, Index channel, bool when) {
+      if (!grid) return;
+      const MatrixView flags = line_from(grid, {});
+      for (std::size_t i = 0; i < rows.size(); ++i) {
+        if (rows[i] < 0) continue;
+        if ((bytes_of(flags, channel)[rows[i] * flags.row_stride] != 0) == when)
+          out[i] = kNan<Real>;
+      }
+    };
+    hide(image.mask, 0, false);
+    hide(image.missing, f, true);
+  }
 }
 
 template void Pixels::read(const Place&, Index, Index, float*) const;
 template void Pixels::read(const Place&, Index, Index, double*) const;
 template void Pixels::read(const Box&, Index, float*) const;
 template void Pixels::read(const Box&, Index, double*) const;
-template void Pixels::read_one(const Place&, float*, Index) const;
-template void Pixels::read_one(const Place&, double*, Index) const;
+template void Pixels::read_rows(const std::vector<Index>&, float*) const;
+template void Pixels::read_rows(const std::vector<Index>&, double*) const;
 
 }  // namespace softroot::fuzzy::spatial

@@ -66,9 +66,11 @@ class Pixels {
   // A box, which may reach beyond the image.
   template <class Real>
   void read(const Box& box, Index channel, Real* out) const;
-  // Every channel of one place, `stride` apart.
+  // Every channel of one place.
+  void read_one(const Place& place, double* out) const;
+  // Rows of a table, one channel after another. A negative row is outside.
   template <class Real>
-  void read_one(const Place& place, Real* out, Index stride = 1) const;
+  void read_rows(const std::vector<Index>& rows, Real* out) const;
 
  private:
   void scan(Index first_pixel, Index count, const Needs& needs, std::vector<Span>& found) const;

@@ -1,0 +1,95 @@
+// Segments a noisy, shaded picture of two halves through the C++ interface.
+#include "softroot/spatial.hpp"
+
+#include <cmath>
+#include <cstdio>
+#include <random>
+#include <vector>
+
+using namespace softroot;
+
+namespace {
+
+constexpr Index kRows = 60, kColumns = 70, kPixels = kRows * kColumns;
+int n_failures = 0;
+
+void check(bool holds, const char* what) {
+  if (holds) return;
+  std::printf("FAILED: %s\n", what);
+  ++n_failures;
+}
+
+template <class Call>
+bool is_refused(const Call& call) {
+  try {
+    call();
+  } catch (const std::invalid_argument&) {
+    return true;
+  }
+  return false;
+}
+
+int class_of(Index pixel) { return pixel % kColumns >= kColumns / 2; }
+
+double share_right(const std::vector<std::int32_t>& labels, const std::vector<std::uint8_t>& mask) {
+  double n_right = 0;
+  for (Index i = 0; i < kPixels; ++i) n_right += labels[i] == (mask[i] ? class_of(i) : -1);
+  return n_right / kPixels;
+}
+
+}  // namespace
+
+int main() {
+  std::mt19937 random(0);
+  std::vector<std::uint16_t> pixels(kPixels);
+  std::vector<std::uint8_t> mask(kPixels);
+  for (Index i = 0; i < kPixels; ++i) {
+    const double shade = 0.8 + 0.4 * static_cast<double>(i / kColumns) / kRows;
+    const double value = 1000 + 400 * class_of(i) + static_cast<double>(random() % 500);
+    mask[i] = i % 17 != 0;
+    pixels[i] = static_cast<std::uint16_t>(mask[i] ? shade * value : 65535);
+  }
+  const Image image({pixels.data(), {kRows, kColumns}}, {mask.data(), {kRows, kColumns}});
+
+  SpatialOptions options;
+  options.run.seed = 0;
+  options.bias_degree = 1;
+  for (const auto method :
+       {SpatialMethod::mean, SpatialMethod::median, SpatialMethod::fcm_s, SpatialMethod::flicm}) {
+    options.method = method;
+    std::vector<std::int32_t> labels(kPixels), predicted(kPixels);
+    std::vector<float> field(kPixels);
+    std::vector<double> memberships(2 * kPixels);
+    SpatialDestination out, again;
+    out.labels = labels.data();
+    out.memberships = memberships.data();
+    out.bias_field = field.data();
+    again.labels = predicted.data();
+    const SpatialFit fitted = fit(image, options, out);
+    check(fitted.report.converged && share_right(labels, mask) > 0.98, name_of(method));
+    check(std::isnan(memberships[0]) && std::isnan(field[0]), "NaN outside the mask");
+    check(std::abs(field[1] - 0.8) < 0.03, "the field is the shade");
+    const double objective = predict_into(fitted.model, image, again);
+    check(std::abs(objective / fitted.report.objective - 1) < 1e-4, "the same objective again");
+    check(predicted == labels, "the same labels again");
+  }
+
+  // Two linked pairs: with alpha = 1 each point becomes its pair's mean.
+  const double values[] = {0, 2, 10, 14}, weights[] = {1, 1, 1, 1};
+  const std::int32_t columns[] = {1, 0, 3, 2};
+  const std::int64_t row_starts[] = {0, 1, 2, 3, 4};
+  Image table(GridView(values, {4}));
+  table.neighbors = {MatrixView(weights, 4), columns, row_starts, 4, 4};
+  SpatialOptions hard;
+  hard.m = 1;
+  hard.alpha = 1;
+  const SpatialFit pairs = fit(table, hard);
+  check(pairs.model.clusters.centers.values == std::vector<double>{1, 12}, "centres of a graph");
+  check(std::abs(pairs.report.objective - 20) < 1e-9, "the objective of a graph");
+
+  table.neighbors.cols = 5;
+  check(is_refused([&] { fit(table, hard); }), "a graph of the wrong size");
+  check(is_refused([&] { fit(Image(), hard); }), "no image");
+  check(is_refused([&] { predict_into(SpatialModel(), image, {}); }), "an empty model");
+  return n_failures != 0;
+}

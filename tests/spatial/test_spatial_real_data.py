@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+
+from shared_data import data_path
+from softroot import SpatialFuzzyCMeans
+
+FIELDS = {
+    "none": lambda x, y, z: 1,
+    "saddle": lambda x, y, z: 1 + 0.2 * x + 0.15 * y * z - 0.15 * y**2,
+    "steep": lambda x, y, z: 1 - 0.45 * z - 0.3 * y + 0.2 * x * y,
+}
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.parametrize(
+    ("field", "sd", "degree", "floor"),
+    [
+        ("none", 0, None, 0.87),
+        ("none", 19, None, 0.77),
+        ("saddle", 6.4, 3, 0.84),
+        ("steep", 6.4, 2, 0.84),
+    ],
+)
+def test_tissues_of_the_mni_brain(field, sd, degree, floor, seed):
+    data = np.load(data_path("tables/mni152/mni152_2mm.npz"))
+    t1, grey, white = data["t1"], data["gm"] / 255, data["wm"] / 255
+    axes = np.meshgrid(*(np.linspace(-1, 1, n) for n in t1.shape), indexing="ij", sparse=True)
+    image = np.random.default_rng(seed).normal(t1 * FIELDS[field](*axes), sd)
+    model = SpatialFuzzyCMeans(3, channel_axis=None, bias_degree=degree, random_state=seed)
+    labels = model.fit(image, mask=t1).labels_[t1 > 0]
+    truth = np.argmax([1 - grey - white, grey, white], axis=0)[t1 > 0]
+    dice = 2 * np.bincount(labels[labels == truth]) / (np.bincount(labels) + np.bincount(truth))
+    assert dice.mean() > floor
+
+
+def test_lyon_districts_give_the_figures_of_geocmeans():
+    pd = pytest.importorskip("pandas")
+    X = pd.read_csv(data_path("tables/lyon_iris/lyon.csv")).drop(columns=["X", "Y"])
+    edges = pd.read_csv(data_path("tables/lyon_iris/queen_edges.csv")).to_numpy()
+    graph = sparse.coo_array((np.ones(len(edges)), edges.T), shape=(len(X), len(X)))
+    model = SpatialFuzzyCMeans(4, m=1.5, alpha=0.7, tol=1e-9, random_state=0)
+    u = model.fit((X - X.mean()) / X.std(), neighbors=graph + graph.T).memberships_
+    indices = [(u**2).sum() / len(u), -(u * np.log(u)).sum() / len(u)]
+    assert_allclose(indices, [0.591952, 0.765253], rtol=1e-4)  # geocmeans 0.3.4, loosely converged
+    assert_allclose([*indices, model.objective_], [0.5919771, 0.7652232, 2979.571510], rtol=2e-7)
+    scaled = model.set_params(metric="seuclidean").fit(X, neighbors=graph + graph.T)
+    assert_allclose(scaled.memberships_, u, atol=1e-6)
