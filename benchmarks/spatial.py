@@ -88,7 +88,7 @@ def peak_bytes(reset=False):
 
 
 def ours(make, arguments, params):
-    """Seconds to fit and to predict, and the peak memory beyond the outputs in copies of the data."""
+    """Seconds to fit and predict, and peak memory beyond the outputs, in copies of the data."""
     image, k, axis, where = make(**arguments)
     fitted = model(k, channel_axis=axis, **params)
     model(2).fit(np.eye(300))

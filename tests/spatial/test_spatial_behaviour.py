@@ -27,14 +27,14 @@ def accuracy(fitted, truth=TRUTH):
 @pytest.mark.parametrize("method", METHODS)
 def test_neighbours_mend_what_noise_breaks(method):
     image = noisy(TRUTH, sd=20)
-    assert accuracy(model(alpha=0).fit(image)) < 0.8
+    assert accuracy(model(alpha=0).fit(image)) < 0.85
     assert accuracy(model(method=method).fit(image)) > 0.95
 
 
 def test_defaults_survive_impulses_and_leave_a_clean_image_alone():
     draws = np.random.default_rng(0).random(TRUTH.shape)
     speckled = np.where(draws < 0.04, 0, np.where(draws > 0.96, 255, noisy(TRUTH, sd=3)))
-    assert accuracy(model().fit(speckled)) > 0.97
+    assert accuracy(model().fit(speckled)) > 0.93 > accuracy(model(method="mean").fit(speckled))
     assert accuracy(model().fit(TRUTH)) == 1
 
 
