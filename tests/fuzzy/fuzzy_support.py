@@ -39,6 +39,7 @@ MODELS = [
     sr.KernelFuzzyCMeans(3, kernel="polynomial", degree=2),
     sr.RelationalFuzzyCMeans(3),
     sr.FuzzyCMedoids(3),
+    sr.FuzzyCMedoids(3, metric="sqeuclidean"),
     sr.MiniBatchFuzzyCMeans(3),
 ]
 

@@ -51,7 +51,8 @@ class Tables {
     if (data.source()) {
       remote_.emplace(*data.source(), model, frame, executor);
     } else {
-      if (!recipe.geometry) histogram_ = histogram_of(data.points(), survey, executor);
+      if (model.kind < ModelKind::kernel && !recipe.geometry)
+        histogram_ = histogram_of(data.points(), survey, executor);
       local_ = table_of(histogram_ ? histogram_->view() : data.points(), recipe.geometry);
     }
 

@@ -63,7 +63,7 @@ struct Sums {
   // For a geometry that is not summable: every point's g, as one run of tiles for each cluster.
   Buffer weights;
 
-  static Index moments_at(Index k) { return 1 + 2 * k; }
+  static Index moments_at(Index k) { return (2 * k + 8) / 8 * 8; }  // On a cache line.
 
   double objective() const { return values[0]; }
   Eigen::Map<const Eigen::VectorXd> masses() const { return {values.data() + 1, k}; }

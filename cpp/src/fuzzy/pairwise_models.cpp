@@ -45,11 +45,12 @@ Matrix gather(const MatrixView& view, const std::vector<Index>& rows) {
 }
 
 void require_square_memory(Index n, Index element_size, const FuzzyModel& model) {
-  require_memory(
-      1.0 * element_size * n * n, text("The ", n, " x ", n, " matrix between the points"),
-      model.kind == ModelKind::kernel
-          ? "Use KernelFuzzyCMeans on features, with n_landmarks=500."
-          : "Fit a sample and predict the rest, or use FuzzyCMeans, which needs no such matrix.");
+  require_memory(1.0 * element_size * n * n,
+                 text("The ", n, " x ", n, " matrix between the points"),
+                 model.kind == ModelKind::kernel
+                     ? "Use KernelFuzzyCMeans on features, with n_landmarks=500."
+                     : "Fit a sample and predict the rest, or use FuzzyCMeans or "
+                       "FuzzyCMedoids(metric='sqeuclidean'), which need no such matrix.");
 }
 
 void check_square(const MatrixView& matrix, const Survey& survey, bool zero_diagonal,
@@ -289,6 +290,8 @@ FuzzyFit fit_dissimilarities(const Data& data, Recipe recipe, Dissimilarity metr
   require_array(data, "A relational or medoid model", "compares every pair of points");
   recipe.model.dissimilarity = metric;
   if (is_precomputed(recipe.model)) return fit_precomputed(data.points(), recipe, options, out);
+  if (needs_of(recipe.model).make == make_nearest_point)
+    return fit_recipe(data, recipe, options, out);
   Executor executor(options.run);
   const Survey survey = survey_for_fit(data, recipe.model, options, executor);
   FuzzyFit fit = solve_from_features(data.points(), survey, recipe, options, executor);

@@ -91,25 +91,23 @@ std::vector<double> Table::reduce(
     Index k, Index size, const std::function<void(const Tile&, Cursor&, double*)>& body) const {
   const Index n = n_blocks(k, size);
   std::vector<double> total(size);
-  // The first block adds straight to the total. The others keep well apart, or the processor's
-  // prefetcher would make neighbouring threads fight over their sums.
-  const Index stride = (size + 7) / 8 * 8 + 256;
-  const Buffer others(std::max<Index>(n - 1, 0) * stride * sizeof(double));
+  // Well apart, or the processor's prefetcher would make neighbouring threads fight over them.
+  const Index stride = (size + 7) / 8 * 8 + (n > 1 ? 256 : 0);
+  const Buffer partial(n * stride * sizeof(double));
   for_each_tile(k, n, [&](Index block, const Tile& tile, Cursor& cursor) {
-    double* sums = block == 0 ? total.data() : others.data<double>() + (block - 1) * stride;
+    double* sums = partial.data<double>() + block * stride;
     if (cursor.n_tiles_read() == 1) std::fill_n(sums, size, 0.0);
     body(tile, cursor, sums);
   });
 
   constexpr Index kSlice = 4096;
-  const auto add_slice = [&](Index slice, int) {
+  executor_.for_each((size + kSlice - 1) / kSlice, [&](Index slice, int) {
     const Index first = slice * kSlice, length = std::min(kSlice, size - first);
-    for (Index block = 1; block < n; ++block) {
+    for (Index block = 0; block < n; ++block) {
       Eigen::VectorXd::Map(total.data() + first, length) +=
-          Eigen::VectorXd::Map(others.data<double>() + (block - 1) * stride + first, length);
+          Eigen::VectorXd::Map(partial.data<double>() + block * stride + first, length);
     }
-  };
-  if (n > 1) executor_.for_each((size + kSlice - 1) / kSlice, add_slice);
+  });
   return total;
 }
 

@@ -89,6 +89,13 @@ class Cursor {
   [[maybe_unused]] FlushDenormals flush_denormals_;
 };
 
+// A row as one column of numbers.
+inline MatrixView lanes_of(const Kernels& kernels, const Row& row) {
+  MatrixView column(reinterpret_cast<const double*>(row.bytes), kernels.tile_size);
+  column.dtype = kernels.dtype;
+  return column;
+}
+
 // Lanes of a row, widened.
 inline std::vector<double> to_doubles(const Kernels& kernels, const Row& row, int count) {
   std::vector<double> values(count);

@@ -65,7 +65,8 @@ class FuzzyCMedoids(_OnDissimilarities):
     """Fuzzy clusters that are each represented by one of the points.
 
     Minimises the sum of ``weight * membership**m * dissimilarity`` to the medoids (Krishnapuram,
-    Joshi, Nasraoui and Yi 2001). Time and memory grow with the square of the number of points.
+    Joshi, Nasraoui and Yi 2001). Time and memory grow with the square of the number of points,
+    except with ``metric="sqeuclidean"``, where they grow in proportion to it.
 
     Parameters
     ----------

@@ -88,8 +88,13 @@ Needs needs_of(const FuzzyModel& model) {
     }
     case ModelKind::kernel:
       return needs_of_kernel(model.kernel);
-    default:
-      return needs_of_dissimilarity(model.dissimilarity);
+    default: {
+      Needs needs = needs_of_dissimilarity(model.dissimilarity);
+      const bool being_fitted = model.landmarks.empty();
+      if (being_fitted && model.kind == ModelKind::medoids && needs.squared)
+        needs.make = make_nearest_point;
+      return needs;
+    }
   }
 }
 

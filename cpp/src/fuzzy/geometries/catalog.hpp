@@ -15,6 +15,7 @@ GeometryPointer make_bregman(const Geometry::Context& context);
 GeometryPointer make_jeffreys(const Geometry::Context& context);
 GeometryPointer make_s_distance(const Geometry::Context& context);
 GeometryPointer make_shaped(const Geometry::Context& context);
+GeometryPointer make_nearest_point(const Geometry::Context& context);
 // Applies any kernel, relational or medoid model, and fits the Nystroem one.
 GeometryPointer make_landmarks(const Geometry::Context& context);
 // Fits a kernel, relational or medoid model to the square matrix between its points.

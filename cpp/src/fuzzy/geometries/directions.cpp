@@ -8,21 +8,25 @@
 namespace softroot::fuzzy {
 namespace {
 
-State with_unit_rows(State state) {
-  const Eigen::VectorXd largest = state.cwiseAbs().rowwise().maxCoeff();
-  state.array().colwise() /= (largest.array() > 0).select(largest, 1).array();
-  const Eigen::VectorXd norms = state.rowwise().norm();
-  state.array().colwise() /= (norms.array() > 0).select(norms, 1).array();
-  return state;
+// Column by column, which is the order in memory: text has many thousands of them.
+Eigen::ArrayXd squared_lengths(const State& state) {
+  Eigen::ArrayXd lengths = Eigen::ArrayXd::Zero(state.rows());
+  for (Index f = 0; f < state.cols(); ++f) lengths += state.col(f).array().square();
+  return lengths;
 }
 
-// Points that cancel exactly leave a cluster's direction as it was.
-State directions_of(State sums, const State& previous) {
-  const Eigen::VectorXd sizes = sums.cwiseAbs().rowwise().maxCoeff();
-  for (Index j = 0; j < sums.rows(); ++j) {
-    if (sizes[j] == 0) sums.row(j) = previous.row(j);
+// A row of zeros, where points cancel exactly, takes the direction of its fallback.
+State with_unit_rows(State state, const State* fallback = nullptr) {
+  Eigen::ArrayXd lengths = squared_lengths(state).sqrt();
+  for (Index j = 0; j < state.rows(); ++j) {
+    if (lengths[j] > 1e-140 && lengths[j] < 1e140) continue;
+    const double largest = state.row(j).cwiseAbs().maxCoeff();
+    if (largest > 0) state.row(j) = (state.row(j) / largest).normalized();
+    if (largest == 0 && fallback) state.row(j) = fallback->row(j);
+    lengths[j] = 1;
   }
-  return with_unit_rows(std::move(sums));
+  if (((lengths - 1).abs() > 1e-14).any()) state.array().colwise() *= lengths.inverse().eval();
+  return state;
 }
 
 // On vectors of length sqrt(1/2) the squared distance is 1 - cos, with no cancellation.
@@ -59,7 +63,7 @@ class Cosine final : public Geometry {
   }
 
   State update(const Sums& sums, const State& previous) const override {
-    return directions_of(sums.moments(loaded_rows), previous);
+    return with_unit_rows(sums.moments(loaded_rows), &previous);
   }
   State from_centers(const RowMajor& centers) const override { return with_unit_rows(centers); }
   RowMajor to_centers(const State& state) const override { return state; }
@@ -105,7 +109,7 @@ class Sparse final : public Geometry {
     auto padded = State::Map(by_feature.data<double>(), width, d_);
     padded.topRows(k) = -2 * state;
     padded.bottomRows(width - k).setZero();
-    Buffer lengths = narrow(state.cwiseAbs2() * Eigen::VectorXd::Ones(d_));
+    Buffer lengths = narrow(squared_lengths(state).matrix());
     return {std::move(state), std::move(by_feature), std::move(lengths)};
   }
 
@@ -141,7 +145,7 @@ class Sparse final : public Geometry {
 
   State update(const Sums& sums, const State& previous) const override {
     const auto totals = State::Map(sums.moments(0).data(), width_for(sums.k), d_).topRows(sums.k);
-    if (cosine_) return directions_of(totals, previous);
+    if (cosine_) return with_unit_rows(totals, &previous);
     return totals.array().colwise() / sums.masses().array();
   }
 

@@ -19,12 +19,25 @@ SOFTROOT_INLINE void for_sparse_rows(const SparseView& x, int count, Index width
   run(static_cast<const double*>(x.values.data));
 }
 
+// Each entry leads to a random row of the dense matrix, which the processor cannot foresee.
+template <int kBlock>
+SOFTROOT_INLINE void fetch_ahead(const SparseView& x, Index at, const void* dense, Index width,
+                                 Index column) {
+  constexpr Index kLead = 12;
+  if (at + kLead >= x.values.rows) return;
+  const Real* row = static_cast<const Real*>(dense) + x.columns[at + kLead] * width + column;
+  for (int byte = 0; byte < kBlock * kVectorBytes; byte += 64) {
+    __builtin_prefetch(row + byte / sizeof(Real));
+  }
+}
+
 void sparse_products(const SparseView& x, Index first, int count, const void* by_feature,
                      Index width, void* by_point) {
   for_sparse_rows(x, count, width, [&](auto* values, int i, Index column, auto block) {
     constexpr int kBlock = decltype(block)::value;
     Vec total[kBlock]{};
     for (Index at = x.row_starts[first + i], end = x.row_starts[first + i + 1]; at < end; ++at) {
+      fetch_ahead<kBlock>(x, at, by_feature, width, column);
       const Real* in = static_cast<const Real*>(by_feature) + x.columns[at] * width + column;
       const auto value = static_cast<Real>(values[at]);
       for (int u = 0; u < kBlock; ++u) total[u] += value * read(in + u * kLanes);
@@ -42,6 +55,7 @@ void add_sparse_moments(const SparseView& x, Index first, int count, const void*
     Vec weights[kBlock];
     for (int u = 0; u < kBlock; ++u) weights[u] = read(in + u * kLanes);
     for (Index at = x.row_starts[first + i], end = x.row_starts[first + i + 1]; at < end; ++at) {
+      fetch_ahead<kBlock>(x, at, by_feature, width, column);
       Real* out = static_cast<Real*>(by_feature) + x.columns[at] * width + column;
       const auto value = static_cast<Real>(values[at]);
       for (int u = 0; u < kBlock; ++u) {

@@ -30,7 +30,11 @@ void gather(const Real* in, Index stride, Index d, int first_lane, int count, Ro
     for (; d - f > kLanes / 2; f += kLanes) {
       gather_square<kLanes>(in + f, stride, d - f, lane, out + f);
     }
-    if (f < d) gather_square<kLanes / 2>(in + f, stride, d - f, lane, out + f);
+    if (d - f > kLanes / 4) {
+      gather_square<kLanes / 2>(in + f, stride, d - f, lane, out + f);
+    } else if (f < d) {
+      gather_square<kLanes / 4>(in + f, stride, d - f, lane, out + f);
+    }
   }
 }
 
