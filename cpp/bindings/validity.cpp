@@ -15,8 +15,11 @@ py::array_t<T> to_flat_array(std::vector<T>& values) {
 }
 
 py::dict partition_sums(const py::object& memberships, const py::object& weights,
-                        const py::object& distances, const py::dict& values, const py::dict& run) {
-  validity::ClusterDistances costs{to_view(distances)};
+                        const py::object& distances, const py::object& points,
+                        const py::dict& values, const py::dict& run) {
+  validity::ClusterDistances costs;
+  costs.values = to_view(distances);
+  costs.points = to_view(points);
   Params(values).read("unit", costs.unit);
   Params(values).read("squared", costs.squared);
   Params(values).read("m", costs.m);
@@ -29,7 +32,9 @@ py::dict partition_sums(const py::object& memberships, const py::object& weights
                   "masses"_a = to_flat_array(sums.masses), "counts"_a = to_flat_array(sums.counts),
                   "sizes"_a = to_flat_array(sums.sizes), "costs"_a = square(sums.costs),
                   "cost_squares"_a = square(sums.cost_squares),
-                  "cost_products"_a = square(sums.cost_products));
+                  "cost_products"_a = square(sums.cost_products),
+                  "feature_sums"_a = to_flat_array(sums.feature_sums),
+                  "feature_weights"_a = to_flat_array(sums.feature_weights));
 }
 
 py::tuple harden(const py::array& memberships, const py::dict& run) {

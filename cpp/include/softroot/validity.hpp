@@ -20,7 +20,8 @@ struct ClusterDistances {
   MatrixView values;  // n x k
   double unit = 1;
   bool squared = true;
-  double m = 2;  // The exponent of the memberships that weigh the costs.
+  double m = 2;       // The exponent of the memberships that weigh the costs.
+  MatrixView points;  // Optional, n x d: for the mean of those that are not left out.
 };
 
 // Sums over points, each times its weight. Those of parts of the rows add up to those of the whole.
@@ -38,6 +39,9 @@ struct PartitionSums {
   Matrix costs;          // D[l], in column l.
   Matrix cost_squares;   // D[l]^2
   Matrix cost_products;  // D[j] D[l]
+  // With points: each feature's cells that are not NaN, and their weights.
+  std::vector<double> feature_sums;
+  std::vector<double> feature_weights;
 };
 
 PartitionSums partition_sums(const MatrixView& memberships, const MatrixView& weights = {},

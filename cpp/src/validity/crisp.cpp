@@ -198,7 +198,8 @@ PairIndices pair_indices(const MatrixView& points, const Labels& labels,
   });
   Executor executor(options.run);
   PairScan scan(std::move(sorted), sorted_labels, k, options);
-  scan.run(executor, n * (d + 16) > 16'000);
+  // A round ends in a barrier, which is dear when another library's idle threads hold a core.
+  scan.run(executor, 1.0 * n * n * (d + 16) > 3e8);
 
   PairIndices found;
   if (options.extremes) {

@@ -100,10 +100,11 @@ void check_memberships(const MatrixView& memberships) {
 // Where each of the PartitionSums lies in one array.
 struct Layout {
   enum : Index { weight, squares, entropy, compactness, compactness_2, masses };
-  Index k;
+  Index k, d = 0;
   Index counts = masses + k, sizes = counts + k, costs = sizes + k;
   Index cost_squares = costs + k * k, cost_products = cost_squares + k * k;
-  Index end = cost_products + k * k;
+  Index feature_sums = cost_products + k * k, feature_weights = feature_sums + d;
+  Index end = feature_weights + d;
 };
 
 void add_fuzziness(const MembershipTile& tile, double* sums) {
@@ -119,6 +120,29 @@ void add_fuzziness(const MembershipTile& tile, double* sums) {
     kernels.add_scaled(terms[1], -1, term, tile.count, terms[1]);
   }
   kernels.add_moments(&tile.weight, 1, terms, 2, tile.count, sums + Layout::squares);
+}
+
+// Up to here, vector products with a mask for each cluster beat a loop over the points.
+constexpr Index kFewClusters = 12;
+
+// `costs` has room for 2 k more rows.
+void add_by_label(const MembershipTile& tile, const std::int32_t* labels, Row* costs,
+                  double* sums) {
+  const Kernels& kernels = tile.kernels;
+  const Index k = tile.u.size();
+  const int count = tile.count;
+  const Layout at{k};
+  Row *masks = costs + k, *terms = masks + k;
+  for (Index j = 0; j < k; ++j) kernels.fill(0, count, masks[j]);
+  for (int i = 0; i < count; ++i) lanes(masks[labels[i]])[i] = lanes(tile.weight)[i] > 0;
+  kernels.add_totals(masks, k, count, sums + at.counts);
+  for (Index j = 0; j < k; ++j) kernels.multiply(masks[j], tile.weight, count, masks[j]);
+  kernels.add_totals(masks, k, count, sums + at.sizes);
+  kernels.add_moments(masks, k, costs, k, count, sums + at.costs);
+  for (Index j = 0; j < k; ++j) kernels.multiply(costs[j], costs[j], count, terms[j]);
+  kernels.add_moments(masks, k, terms, k, count, sums + at.cost_squares);
+  for (Index j = 0; j < k; ++j) kernels.multiply(masks[j], costs[j], count, terms[j]);
+  kernels.add_moments(terms, k, costs, k, count, sums + at.cost_products);
 }
 
 void add_costs(const MembershipTile& tile, const ClusterDistances& distances, Row* costs,
@@ -145,6 +169,7 @@ void add_costs(const MembershipTile& tile, const ClusterDistances& distances, Ro
 
   std::int32_t labels[kTile];
   kernels.argmax(tile.u.data(), k, count, labels);
+  if (k <= kFewClusters) return add_by_label(tile, labels, costs, sums);
   for (int i = 0; i < count; ++i) {
     const double weight = lanes(tile.weight)[i];
     if (weight == 0) continue;
@@ -159,6 +184,15 @@ void add_costs(const MembershipTile& tile, const ClusterDistances& distances, Ro
       sums[at.cost_products + j * k + l] += weighted * own;
     }
   }
+}
+
+// `x` has room for twice the features; `sums` holds their sums, and then their weights.
+void add_points(const MembershipTile& tile, const MatrixView& points, Row* x, double* sums) {
+  const Index d = points.cols;
+  Row n_observed;
+  tile.kernels.load(points, tile.first, tile.count, nullptr, nullptr, x);
+  tile.kernels.fill_missing(x, d, 0, tile.count, n_observed, x + d);
+  tile.kernels.add_moments(x, 2 * d, &tile.weight, 1, tile.count, sums);
 }
 
 // The rows that both partitions keep, rescaled.
@@ -192,22 +226,25 @@ PartitionSums partition_sums(const MatrixView& memberships, const MatrixView& we
     refuse("The distances must have the memberships' shape, (", n, ", ", k, "), got (",
            distances.values.rows, ", ", distances.values.cols, ").");
   }
+  require(!distances.points || distances.points.rows == n, "The number of points",
+          distances.points.rows, "that of the memberships");
   require(std::isfinite(distances.m) && distances.m >= 1, "m", distances.m,
           "a finite number of at least 1");
   require(std::isnormal(distances.unit) && distances.unit > 0, "unit", distances.unit, "positive");
   if (k > 1000) require_memory(48.0 * k * k, text("Judging ", k, " clusters"), "Use fewer.");
 
   Executor executor(run);
-  const Layout at{k};
+  const Layout at{k, distances.points ? distances.points.cols : 0};
   const auto sums =
       sum_blocks(n, memberships.cols, at.end, executor, [&](Index first, Index end, double* part) {
         MembershipTile tile(memberships, weights);
-        std::vector<Row> costs(k);
+        std::vector<Row> costs(k <= kFewClusters ? 3 * k : k), x(2 * at.d);
         for (Index t = first; t < end; ++t) {
           if (t % 64 == 63) executor.checkpoint();
           tile.load(t);
           add_fuzziness(tile, part);
           if (distances.values) add_costs(tile, distances, costs.data(), part);
+          if (at.d > 0) add_points(tile, distances.points, x.data(), part + at.feature_sums);
         }
       });
   const auto slice = [&](Index first, Index size) {
@@ -223,7 +260,9 @@ PartitionSums partition_sums(const MatrixView& memberships, const MatrixView& we
           slice(at.sizes, k),
           Matrix(k, k, slice(at.costs, k * k)),
           Matrix(k, k, slice(at.cost_squares, k * k)),
-          Matrix(k, k, slice(at.cost_products, k * k))};
+          Matrix(k, k, slice(at.cost_products, k * k)),
+          slice(at.feature_sums, at.d),
+          slice(at.feature_weights, at.d)};
 }
 
 HardPartition harden(const MatrixView& memberships, const RunOptions& run) {

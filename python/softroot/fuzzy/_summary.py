@@ -67,7 +67,7 @@ def _tally(k: int, labels: NDArray[Any], memberships: NDArray[Any] | None) -> di
         return tally
     own = memberships[np.arange(len(labels)), labels]
     with running(1) as run:
-        sums = _core.partition_sums(memberships, None, None, {}, run)
+        sums = _core.partition_sums(memberships, None, None, None, {}, run)
     return tally | {
         "own": np.bincount(bins, own, k + 1),
         "unsure": np.bincount(bins[own < _SURE], minlength=k + 1),

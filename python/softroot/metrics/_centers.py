@@ -32,17 +32,27 @@ def apply_model(
 
 
 def add_up(
-    blocks: Iterable[tuple[Floats, Floats | None, Floats | None]],
+    blocks: Iterable[tuple[Floats, Floats | None, Floats, Any]],
     n_threads: int | None = None,
     **costs: Any,
 ) -> Sums:
-    """Add the core's sums over blocks of memberships, weights and distances."""
+    """Add the core's sums over blocks of memberships, weights, distances and points or None."""
     total: Sums = {}
     with running(n_threads) as run:
-        for block in blocks:
-            part = _core.partition_sums(*block, costs, run)
+        for u, weights, distances, X in blocks:
+            is_sparse = sparse.issparse(X)
+            part = _core.partition_sums(u, weights, distances, None if is_sparse else X, costs, run)
+            if is_sparse:
+                kept = (harden(u)[0] >= 0) * (1.0 if weights is None else weights)
+                part |= {"feature_sums": X.T @ kept, "feature_weights": kept.sum()}
             total = {name: value + total.get(name, 0) for name, value in part.items()}
     return total
+
+
+def grand_mean(sums: Sums) -> Floats:
+    """Finish the mean of the points that were not left out, as a table of one row."""
+    with np.errstate(invalid="ignore"):
+        return (sums["feature_sums"] / sums["feature_weights"])[None]
 
 
 def unit_of(distances: Floats) -> float:
@@ -51,7 +61,7 @@ def unit_of(distances: Floats) -> float:
     return largest if largest > 1e-300 else 1.0
 
 
-def weighted_means(X: Any, weights: Floats) -> NDArray[np.float64]:
+def _weighted_means(X: Any, weights: Floats) -> NDArray[np.float64]:
     """Average each feature's observed cells, once for each column of weights."""
     totals = weights.sum(axis=0)[:, None]
     sums = (X.T @ weights).T
@@ -121,7 +131,7 @@ class _Euclidean:
         self.X = points = as_points(X, np.shape(memberships)[:-1])
         self.weights = w = None if sample_weight is None else as_weights(sample_weight, len(u))
         if centers is None:
-            centers = weighted_means(points, rescaled(u) ** m * (1 if w is None else w[:, None]))
+            centers = _weighted_means(points, rescaled(u) ** m * (1 if w is None else w[:, None]))
             if np.isnan(centers).any():
                 raise ValueError("A cluster has no points, and so no centre: pass centers.")
         self.centers = np.asarray(as_values(centers), dtype=float)
@@ -140,15 +150,14 @@ class _Euclidean:
     def _distances(self, X: Any) -> Floats:
         return apply_model({"centers": self.centers}, X, "distances")[0]
 
-    def _block(self, rows: slice) -> tuple[Floats, Floats | None, Floats]:
+    def _block(self, rows: slice) -> tuple[Floats, Floats | None, Floats, Any]:
         u, distances = self.u[rows], self._distances(self.X[rows])
         if (no_data := np.isnan(distances[:, :1])).any():
             u = np.where(no_data, np.nan, u)
-        return u, None if self.weights is None else self.weights[rows], distances
+        return u, None if self.weights is None else self.weights[rows], distances, self.X[rows]
 
     def to_mean(self) -> Floats:
-        weights = (harden(self.u)[0] >= 0) * (1.0 if self.weights is None else self.weights)
-        return (self._distances(weighted_means(self.X, weights[:, None]))[0] / self.unit) ** 2
+        return (self._distances(grand_mean(self.sums))[0] / self.unit) ** 2
 
 
 def xie_beni(

@@ -36,7 +36,7 @@ def _indices(
     u = as_memberships(memberships, least_clusters)
     weights = None if sample_weight is None else as_weights(sample_weight, len(u))
     with running() as run:
-        return fuzziness_indices(_core.partition_sums(u, weights, None, {}, run), u.shape[1])
+        return fuzziness_indices(_core.partition_sums(u, weights, None, None, {}, run), u.shape[1])
 
 
 def partition_coefficient(

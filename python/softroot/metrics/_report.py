@@ -209,7 +209,7 @@ class Judge(Applied):
             return found | {"xie_beni": _centers.xie_beni_of(self.sums, self._prototype_gaps())}
         gaps = self._costs(self._gaps)
         found["xie_beni"] = _centers.xie_beni_of(self.sums, gaps)
-        mean = self._grand_mean()
+        mean = _centers.grand_mean(self.sums)
         if np.isfinite(mean).all() and (mean.any() or self.model["metric"] != "cosine"):
             to_mean = self._costs(self._distances(mean))[0]
             scatter = _centers.fukuyama_sugeno_of(self.sums, to_mean) * self.unit
@@ -226,12 +226,6 @@ class Judge(Applied):
         u, distances = self.outputs(slice(None), "memberships", "distances")
         weights = np.ones(self.n) if self.weights is None else self.weights
         return _geometry.gaps_from_costs(rescaled(u) ** self.m, weights, self._costs(distances))
-
-    def _grand_mean(self) -> Floats:
-        weights = np.ones(self.n) if self.weights is None else self.weights.astype(float)
-        if self.sums["counts"].sum() < np.count_nonzero(weights):
-            weights *= np.concatenate([self._labels(rows) >= 0 for rows in self._row_blocks()])
-        return _centers.weighted_means(self.X, weights[:, None])
 
     def _sample(self, size: int | None, seed: int) -> tuple[NDArray[np.intp], bool]:
         """Choose the rows for the pairwise indices, and tell whether they stand for all exactly."""
@@ -258,10 +252,11 @@ class Judge(Applied):
         costs = {"unit": self.unit, "squared": squared, "m": self.m}
         return _centers.add_up(self._blocks(), self.n_threads, **costs)
 
-    def _blocks(self) -> Iterator[tuple[Floats, Floats | None, Floats]]:
+    def _blocks(self) -> Iterator[tuple[Floats, Floats | None, Floats, Any]]:
         for rows in self._row_blocks():
             u, distances = self.outputs(rows, "memberships", "distances")
-            yield u, None if self.weights is None else self.weights[rows], distances
+            weights = None if self.weights is None else self.weights[rows]
+            yield u, weights, distances, self.X[rows] if self.has_centers else None
 
     def _labels(self, rows: slice) -> NDArray[np.int32]:
         return harden(self.outputs(rows, "memberships")[0])[0]
