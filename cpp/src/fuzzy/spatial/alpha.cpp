@@ -12,7 +12,7 @@ namespace softroot::fuzzy::spatial {
 namespace {
 
 // What is measured at each sampled point; NaN where it cannot be. All but the last are squares.
-enum Measure { kResidual, kNoise, kOneStep, kTwoSteps, kAnyPair, kNeighbors, kMeasures };
+enum Measure { kResidual, kNoise, kLikest, kOneStep, kTwoSteps, kAnyPair, kNeighbors, kMeasures };
 
 // The mean, with the largest hundredth clipped so that a few wild values do not decide it.
 double clipped_mean(const Eigen::ArrayXd& column) {
@@ -42,15 +42,17 @@ class Probe {
     pixels_.read_one(at, own_.data());
     neighborhood_.find(at, neighbors_);
     sum_.setZero();
-    double total = 0, total_square = 0;
+    double total = 0, total_square = 0, likest = HUGE_VAL;
     for (const auto& [place, weight] : neighbors_) {
       if (!step_to(place)) continue;
       sum_ += weight * step_;
       total += weight;
+      if (place != at) likest = std::min(likest, square(step_));
       total_square += weight * weight;
     }
     if (total == 0) return found;
     found[kResidual] = square(sum_ /= total);
+    found[kLikest] = likest < HUGE_VAL ? likest * static_cast<double>(neighbors_.size()) : 0;
     found[kNeighbors] = total * total / total_square;
     if (step_to(elsewhere)) found[kAnyPair] = square(step_) / 2;
     if (!neighborhood_.is_graph()) found[kNoise] = checkerboard(at);
@@ -128,6 +130,9 @@ double default_alpha(const Neighborhood& neighborhood, const Gauge& gauge, Execu
   // Without cells, noise is what is left of the differences between points at no steps apart.
   double noise = mean(kNoise);
   if (std::isnan(noise)) noise = 2 * mean(kOneStep) - mean(kTwoSteps);
+  // Ragged edges pass for noise too, but a point on an edge has a neighbour that is like it.
+  const auto likest = found.col(kLikest);
+  noise = std::min(noise, 4 * (likest == likest).select(likest, 0).mean());
   if (!(noise > 0)) return 0;
   const double odds = noise / std::max(mean(kResidual) - noise, 1e-3 * noise);
   // A point never counts for less than a neighbour, and neighbours that are no more alike than any
