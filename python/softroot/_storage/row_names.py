@@ -43,7 +43,8 @@ def _flat_parts(index: Any, pd: Any) -> dict[str, Any]:
         return {"kind": "period", "ordinals": index.asi8, "freq": index.freqstr}
     if isinstance(index, pd.DatetimeIndex | pd.TimedeltaIndex):
         zone = getattr(index, "tz", None)
-        return {"kind": "times", "values": index.values, "zone": zone, "freq": index.freqstr}
+        values = (index if zone is None else index.tz_convert(None)).to_numpy()
+        return {"kind": "times", "values": values, "zone": zone, "freq": index.freqstr}
     if isinstance(index.dtype, np.dtype):
         return {"kind": "plain", "values": index.to_numpy(), "dtype": str(index.dtype)}
     values = index.to_numpy(object, na_value=None)

@@ -107,9 +107,9 @@ def separation_of(sums: Sums, leave_one_out: bool = False) -> NDArray[np.float64
         c = (counts / (counts - 1)) ** 2 if leave_one_out else 1
         mean = costs - c * costs.diagonal()[:, None]
         mean_square = squares - 2 * c * products + c**2 * squares.diagonal()[:, None]
-        variance = np.maximum(mean_square - mean**2, 0) * counts / (counts - 1)
+        variance = np.maximum(mean_square - mean**2, 0)
         found = (mean + mean.T) / np.sqrt((variance + variance.T) / 2)
-    found = np.where(found > 0, found, 0)
+    found = np.where((found > 0) & (counts > 1) & (counts.T > 1), found, 0)
     np.fill_diagonal(found, np.inf)
     return found
 

@@ -44,7 +44,7 @@ def costs_are_lengths(model: dict[str, Any]) -> bool:
 def embedded(result: FuzzyResult, X: Any) -> Any:
     """Move points to coordinates in which :func:`point_metric` is the model's distance."""
     model = result.model
-    if "feature_factors" in model:
+    if model["kind"] == "centers" and model["metric"] == "seuclidean":
         return X * model["feature_factors"]
     if model["metric"] in _COORDINATES:
         return _COORDINATES[model["metric"]](X, dtype=float)

@@ -131,10 +131,10 @@ class Judge(Applied):
         self.unit = _centers.unit_of(
             self.outputs(slice(1000), "distances")[0] if self._gaps is None else self._gaps
         )
-        self.sums = self._add_up(squared=self.power == 2)
+        self.sums = self._add_up(self._blocks(), squared=self.power == 2)
         # Differences of squared lengths grow along the line between two centres; others level off.
         lengths = _geometry.costs_are_lengths(self.model)
-        self._separation_sums = self._add_up(squared=True) if lengths else self.sums
+        self._separation_sums = self._add_up_squares() if lengths else self.sums
 
     def cautious_separation(self) -> float:
         """Find the least separation, less what fitting so few points can produce by chance."""
@@ -248,9 +248,22 @@ class Judge(Applied):
     def _row_blocks(self) -> Iterator[slice]:
         return _centers.row_blocks(self.n, self.k)
 
-    def _add_up(self, squared: bool) -> _centers.Sums:
+    def _add_up(self, blocks: Any, squared: bool) -> _centers.Sums:
         costs = {"unit": self.unit, "squared": squared, "m": self.m}
-        return _centers.add_up(self._blocks(), self.n_threads, **costs)
+        return _centers.add_up(blocks, self.n_threads, **costs)
+
+    def _add_up_squares(self) -> _centers.Sums:
+        def euclidean(rows: slice) -> Floats:
+            plain = {"centers": self.model["centers"]}
+            return apply_model(plain, self.X[rows], "distances", n_threads=self.n_threads)[0]
+
+        # Even squared, Manhattan distances to two close centres differ in steps.
+        stepped = _geometry.point_metric(self.model) == "manhattan"
+        blocks = zip(self._row_blocks(), self._blocks(), strict=True)
+        return self._add_up(
+            ((u, w, euclidean(rows) if stepped else own, None) for rows, (u, w, own, _) in blocks),
+            squared=True,
+        )
 
     def _blocks(self) -> Iterator[tuple[Floats, Floats | None, Floats, Any]]:
         for rows in self._row_blocks():

@@ -61,6 +61,11 @@ def points(
     xy, axis_names = _coordinates(data, rows, u, features)
     labels = harden(u)[0]
 
+    tags = texts
+    if max(map(len, texts)) > 8:  # They would hide the points, and each other.
+        tags = _style.cluster_names(None, data.k)
+        texts = [f"{tag}: {text}" for tag, text in zip(tags, texts, strict=True)]
+
     ax = _style.axes_for(ax, 7.2)
     size = float(np.clip(20_000 / len(rows), 3, 24))
     ax.scatter(
@@ -77,7 +82,7 @@ def points(
                 "lw": 1.5,
                 "alpha": 0.9,
             }
-            ax.text(x, y, texts[j], ha="center", va="center", fontsize=8, bbox=box)
+            ax.text(x, y, tags[j], ha="center", va="center", fontsize=8, bbox=box)
     noise = [Patch(color=tuple(_style.UNASSIGNED), label="noise")] if (labels < 0).any() else []
     _style.add_legend(ax, texts, noise)
     ax.set(xlabel=axis_names[0], ylabel=axis_names[1])
