@@ -176,7 +176,7 @@ class Estimate {
     out.memberships = memberships_.data();
     assign(model_, points, Survey(survey(points, needs_of(model_), executor_), points.cols()), out,
            executor_);
-    return (memberships_.array() > 0).select(memberships_.array().square().square(), 0);
+    return (memberships_.array() > 0).select(memberships_.array().square().square().square(), 0);
   }
 
   void update_channel(Index f, const Eigen::MatrixXd& g, double outer_weight, bool factor) {
