@@ -84,7 +84,7 @@ def test_every_estimator_has_a_file_of_format_1():
     "index",
     [
         pd.RangeIndex(3, 15, 2, name=("a", 1)),
-        pd.Index(list("abcde") + [None]),
+        pd.Index([*"abcde", None]),
         pd.Index(list("abcdef"), dtype="string[pyarrow]"),
         pd.Index([1, 2, None, 4, 5, 6], dtype="Int64"),
         pd.Index(range(6), dtype="int32[pyarrow]"),

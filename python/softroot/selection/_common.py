@@ -11,7 +11,6 @@ from sklearn.base import clone
 from tqdm.auto import tqdm
 
 from softroot._run import RandomState, seed_from
-from softroot._text import format_table as format_table
 
 
 def require_count(name: str, value: Any, least: int) -> None:

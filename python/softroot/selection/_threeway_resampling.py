@@ -7,9 +7,10 @@ import numpy as np
 
 from softroot._estimator import Result
 from softroot._run import RandomState
+from softroot._text import format_table
 from softroot.proximity import from_matrices
 from softroot.proximity._cells import Names
-from softroot.selection._common import format_table, progress, require_count, seed_for, variant
+from softroot.selection._common import progress, require_count, seed_for, variant
 from softroot.threeway._base import Floats, ThreeWayEstimator
 
 
