@@ -84,7 +84,7 @@ def test_any_models_points_are_drawn_and_a_sample_is_declared(model, data, ax):
 def test_names_are_shown_as_they_are(ax):
     frame = pd.DataFrame(X, columns=[r"$\oops$", "b", "c", "d"])
     model = FuzzyCMeans(random_state=0).fit(frame)
-    plot.points(model, frame, features=("c", 0), names=["_low", r"$\high$"], ax=ax)
+    plot.points(model, frame, features=("c", 0), names=["_low", r"$\no$"], ax=ax)
     plot.profiles(model, frame, clusters=1).figure.canvas.draw()
     ax.figure.canvas.draw()  # Mathematics would not parse.
     assert ax.get_xlabel() == "c"
