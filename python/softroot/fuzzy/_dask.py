@@ -1,6 +1,6 @@
 """A Dask collection as a source of rows. The fit itself stays in the core."""
 
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 from uuid import uuid4
 
@@ -8,6 +8,7 @@ import dask
 import dask.array as da
 import numpy as np
 from dask.base import get_scheduler
+from dask.core import flatten
 from dask.task_spec import Task, TaskRef
 from numpy.typing import NDArray
 
@@ -40,11 +41,11 @@ class Blocks:
             float_type=np.float32 if self._rows.dtype == np.float32 else np.float64,
             feature_names=feature_names_of(self.no_rows),
         )
-        self._graph: dict[Any, Any] = {}
 
     def total(self, request: dict[str, Any]) -> dict[str, Any]:
-        """Have every block answer the request, and merge the answers in a fixed tree."""
-        return self._reduce(partial(_answer, request), _merge)
+        """Have every block answer the request, and merge the answers."""
+        # The order of a sample's rows decides the seeds; that of sums changes only their rounding.
+        return self._reduce(partial(_answer, request), _merge, request["task"] == "sample")
 
     def apply(self, model: dict[str, Any], output: str) -> Any:
         """Return one of the model's outputs as a lazy array; the objective is computed."""
@@ -61,31 +62,51 @@ class Blocks:
             name=f"{output}-{uuid4().hex}",
         )
 
-    def _reduce(self, on_block: Any, merge: Any) -> Any:
-        if not self._graph:
-            # Once, since optimising a graph can take longer than a pass.
-            self._inputs = dask.optimize(self._rows, *self._weights)
-            for collection in self._inputs:
-                self._graph.update(collection.__dask_graph__())
+    def _reduce(self, on_block: Any, merge: Any, in_order: bool = False) -> Any:
+        keys, graph = self._keys_and_graph
+        batches = [] if in_order else self._batches_by_worker()
+        batches = batches or [[i] for i in range(len(keys))]
         name = f"softroot-{uuid4().hex}"
-        blocks = zip(*(dask.core.flatten(c.__dask_keys__()) for c in self._inputs), strict=True)
-        tasks = {
-            (name, 0, i): _task((name, 0, i), partial(on_block, i), keys)
-            for i, keys in enumerate(blocks)
-        }
+        tasks = {}
+        for number, batch in enumerate(batches):
+            blocks = [Task(None, partial(on_block, i), *map(TaskRef, keys[i])) for i in batch]
+            tasks[name, 0, number] = Task((name, 0, number), merge, *blocks)
         level, depth = list(tasks), 0
-        while len(level) > 1:
+        while len(level) > _FAN_IN:
             depth += 1
             groups = [level[i : i + _FAN_IN] for i in range(0, len(level), _FAN_IN)]
             level = [(name, depth, i) for i in range(len(groups))]
-            tasks |= {
-                key: _task(key, merge, group) for key, group in zip(level, groups, strict=True)
-            }
-        return get_scheduler(collections=self._inputs)(self._graph | tasks, level)[0]
+            for key, group in zip(level, groups, strict=True):
+                tasks[key] = Task(key, merge, *map(TaskRef, group))
+        return merge(*get_scheduler(collections=[self._rows])(graph | tasks, level))
 
+    @cached_property
+    def _keys_and_graph(self) -> tuple[list[tuple[Any, ...]], dict[Any, Any]]:
+        """Optimise once, since that can take longer than a pass. Keys are given block by block."""
+        inputs = dask.optimize(self._rows, *self._weights)
+        keys = zip(*(flatten(array.__dask_keys__()) for array in inputs), strict=True)
+        return list(keys), {key: task for array in inputs for key, task in array.dask.items()}
 
-def _task(key: Any, function: Any, inputs: Any) -> Task:
-    return Task(key, function, *map(TaskRef, inputs))
+    def _batches_by_worker(self) -> list[list[int]]:
+        """Share each worker's persisted blocks among its threads; nothing if any is not there.
+
+        A cluster's scheduler takes about as long over a task as we take over a million rows.
+        """
+        futures = [self._rows.dask[key] for key in flatten(self._rows.__dask_keys__())]
+        if not all(hasattr(future, "client") for future in futures):
+            return []
+        client = futures[0].client
+        holders, n_threads = client.who_has(futures), client.nthreads()
+        held: dict[str, list[int]] = {}
+        for i, future in enumerate(futures):
+            held.setdefault(min(holders.get(future.key) or [""]), []).append(i)
+        if not held.keys() <= n_threads.keys():
+            return []
+        return [
+            blocks[thread :: n_threads[worker]]
+            for worker, blocks in held.items()
+            for thread in range(min(n_threads[worker], len(blocks)))
+        ]
 
 
 def _as_rows(X: Any) -> da.Array:

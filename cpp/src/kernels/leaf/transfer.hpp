@@ -9,31 +9,52 @@ namespace {
 
 constexpr int kStripLanes = kStripBytes / sizeof(Real);
 
-// Transposes kLanes points of up to kWanted features. Reads a whole vector from every point.
+// (x - origin) * scale for one feature, or x itself without an origin. Halving first keeps the
+// difference of two huge numbers finite.
+struct IntoFrame {
+  Real half = 1, half_origin = 0, double_scale = 1;
+
+  SOFTROOT_INLINE Vec operator()(Vec x) const { return (x * half - half_origin) * double_scale; }
+};
+
+struct FrameView {
+  const double* origin;
+  const double* scale;
+
+  SOFTROOT_INLINE IntoFrame operator[](Index f) const {
+    if (!origin) return {};
+    return {Real{0.5}, static_cast<Real>(origin[f] / 2), static_cast<Real>(2 * scale[f])};
+  }
+};
+
+// Transposes n <= kWanted features, starting at feature f. Reads a whole vector from every point.
 template <int kWanted>
-SOFTROOT_INLINE void gather_square(const Real* in, Index stride, Index n, int lane, Row* out) {
-  Vec square[kLanes];
-  SOFTROOT_UNROLL
-  for (int i = 0; i < kLanes; ++i) square[i] = read(in + i * stride);
-  transpose(square);
-  SOFTROOT_UNROLL
-  for (int f = 0; f < kWanted; ++f) {
-    if (f < n) write(out[f], lane, square[f]);
+SOFTROOT_INLINE void gather_band(const Real* in, Index stride, FrameView frame, Index f, Index n,
+                                 int begin, int end, Row* out) {
+  IntoFrame into[kWanted];
+  for (int i = 0; i < kWanted && i < n; ++i) into[i] = frame[f + i];
+  for (int lane = begin; lane < end; lane += kLanes, in += kLanes * stride) {
+    Vec square[kLanes];
+    SOFTROOT_UNROLL
+    for (int i = 0; i < kLanes; ++i) square[i] = read(in + i * stride);
+    transpose(square);
+    SOFTROOT_UNROLL
+    for (int i = 0; i < kWanted; ++i) {
+      if (i < n) write(out[f + i], lane, into[i](square[i]));
+    }
   }
 }
 
-// `count` is a multiple of kLanes, and a vector's worth of memory past each point can be read.
-void gather(const Real* in, Index stride, Index d, int first_lane, int count, Row* out) {
-  for (int i = 0; i < count; i += kLanes, in += kLanes * stride) {
-    const int lane = first_lane + i;
-    Index f = 0;
-    for (; d - f > kLanes / 2; f += kLanes) {
-      gather_square<kLanes>(in + f, stride, d - f, lane, out + f);
-    }
-    if (d - f > kLanes / 4) {
-      gather_square<kLanes / 2>(in + f, stride, d - f, lane, out + f);
-    } else if (f < d) {
-      gather_square<kLanes / 4>(in + f, stride, d - f, lane, out + f);
+// Features [first, first + d) of the lanes [begin, end), which are whole vectors.
+void gather(const Real* in, Index stride, FrameView frame, Index first, Index d, int begin, int end,
+            Row* out) {
+  for (Index f = 0; f < d; f += kLanes) {
+    if (d - f > kLanes / 2) {
+      gather_band<kLanes>(in + f, stride, frame, first + f, d - f, begin, end, out);
+    } else if (kLanes < 4 || d - f > kLanes / 4) {
+      gather_band<kLanes / 2>(in + f, stride, frame, first + f, d - f, begin, end, out);
+    } else {
+      gather_band<(kLanes + 3) / 4>(in + f, stride, frame, first + f, d - f, begin, end, out);
     }
   }
 }
@@ -49,14 +70,20 @@ SOFTROOT_INLINE void convert(const Source* in, Index stride, Index n, Real* __re
 
 // Returns how many of the leading points it could transpose with whole vectors.
 template <class Source>
-int gather_row_major(const Source* in, const MatrixView& view, Index n_left, int count, Row* out) {
+int gather_row_major(const Source* in, const MatrixView& view, FrameView frame, Index n_left,
+                     int count, Row* out) {
   const Index d = view.cols, stride = view.row_stride;
   if (view.col_stride != 1 || stride < d || d == 1) return 0;
   if constexpr (std::is_same_v<Source, Real>) {
     const Index n_safe = n_left - (kLanes + stride - 1) / stride;
     const int n = static_cast<int>(n_safe < 0 ? 0 : n_safe < count ? n_safe : count);
-    gather(in, stride, d, 0, n / kLanes * kLanes, out);
-    return n / kLanes * kLanes;
+    // Wide rows go a few at a time, or each band would read them all from memory again.
+    const int end = n / kLanes * kLanes, batch = d <= 4 * kLanes ? kTileSize : 4 * kLanes;
+    for (int lane = 0; lane < end; lane += batch) {
+      gather(in + lane * stride, stride, frame, 0, d, lane, lane + batch < end ? lane + batch : end,
+             out);
+    }
+    return end;
   } else {
     // Other types are converted into a small buffer first, in long runs where rows are adjacent.
     constexpr Index kBufferSize = 2048, kWidest = kBufferSize / kLanes;
@@ -73,7 +100,7 @@ int gather_row_major(const Source* in, const MatrixView& view, Index n_left, int
                   buffer + i * width);
         }
         write(buffer + n_points * width, Vec{});
-        gather(buffer, width, width, lane, n_points, out + f);
+        gather(buffer, width, frame, f, width, lane, lane + n_points, out);
       }
     }
     return n;
@@ -82,26 +109,20 @@ int gather_row_major(const Source* in, const MatrixView& view, Index n_left, int
 
 void load(const MatrixView& view, Index first, int count, const double* origin, const double* scale,
           Row* out) {
+  const FrameView frame{origin, scale};
+  const int padded = (count + kStripLanes - 1) / kStripLanes * kStripLanes;
   visit(view, [&](auto* data) {
     const auto* in = data + first * view.row_stride;
-    const int n_done = gather_row_major(in, view, view.rows - first, count, out);
-    for (Index f = 0; n_done < count && f < view.cols; ++f) {
-      convert(in + n_done * view.row_stride + f * view.col_stride, view.row_stride, count - n_done,
-              lanes(out[f]) + n_done);
+    const int n_done = gather_row_major(in, view, frame, view.rows - first, count, out);
+    for (Index f = 0; n_done < padded && f < view.cols; ++f) {
+      const auto* column = in + f * view.col_stride;
+      Real* x = lanes(out[f]);
+      convert(column + n_done * view.row_stride, view.row_stride, count - n_done, x + n_done);
+      for (int i = count; i < padded; ++i) x[i] = static_cast<Real>(*column);
+      const IntoFrame into = frame[f];
+      for (int i = n_done; origin && i < padded; i += kLanes) write(x + i, into(read(x + i)));
     }
   });
-  const int padded = (count + kStripLanes - 1) / kStripLanes * kStripLanes;
-  for (Index f = 0; f < view.cols; ++f) {
-    Real* x = lanes(out[f]);
-    for (int i = count; i < padded; ++i) x[i] = x[0];
-    if (!origin) continue;
-    // Halving first keeps the difference of two huge numbers finite.
-    const Real half_origin = static_cast<Real>(origin[f] / 2);
-    const Real double_scale = static_cast<Real>(2 * scale[f]);
-    for (int i = 0; i < padded; i += kLanes) {
-      write(x + i, (read(x + i) * Real{0.5} - half_origin) * double_scale);
-    }
-  }
 }
 
 template <class Target>
