@@ -13,7 +13,7 @@ namespace {
 constexpr double kRuleWork = 8;
 constexpr double kLeastBlockWork = 4e5;
 constexpr double kWorkBetweenCheckpoints = 2e7;
-constexpr Index kMostBlocks = 128;
+constexpr double kMostBlocks = 256;
 
 // Zeroes the lanes past the last point.
 void clear_spare_lanes(const Kernels& kernels, int count, Row& row) {
@@ -66,9 +66,11 @@ void Table::cache() {
 
 Index Table::n_blocks(Index k, Index sums_per_block) const {
   const double work = points_.rows() * (k + 1.0) * (geometry_->work_per_cost + kRuleWork);
+  // Each block starts on cold memory, so beyond a dozen they are made only as the work warrants.
+  const double balanced = std::min(work / kLeastBlockWork, 12 + work / (25 * kLeastBlockWork));
   // Clearing and adding a block's sums must stay small beside its work.
-  const double wanted = work / std::max(kLeastBlockWork, 1000.0 * sums_per_block);
-  const auto n = static_cast<Index>(std::min<double>(wanted, kMostBlocks));
+  const auto n =
+      static_cast<Index>(std::min({balanced, work / (1000.0 * sums_per_block + 1), kMostBlocks}));
   const Index least = work > 20 * kLeastBlockWork ? 4 : 1;
   return std::min(n_tiles_, std::max(least, n / 2 * 2));
 }
