@@ -164,3 +164,51 @@ def test_columns_in_another_order_are_noticed():
     with pytest.raises(ValueError, match="columns="):
         from_pairs(table)
     assert_array_equal(from_pairs(table, LONG.columns), S)
+
+
+SQUARE = frame(S[0])
+BELOW = np.tri(5, k=-1, dtype=bool)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        SQUARE.where(BELOW).iloc[1:, :-1],
+        SQUARE.where(BELOW, 0).iloc[1:, :-1],
+        SQUARE.where(BELOW.T).iloc[:-1, 1:],
+        SQUARE.reset_index().iloc[[2, 0, 1, 4, 3]],
+        SQUARE.iloc[[1, 2, 3, 4, 0]],
+    ],
+)
+def test_cropped_triangles_and_shuffled_rows_are_read_by_label(table):
+    data = from_matrices(table)
+    assert data.objects == tuple(NAMES)
+    assert_array_equal(data.values[0].T[BELOW], SQUARE.to_numpy()[BELOW])
+
+
+def test_grouped_correlations_and_generators_give_one_subject_each():
+    table = pd.DataFrame(np.random.default_rng(0).random((12, 5)), columns=NAMES)
+    groups = table.groupby(np.repeat(["x", "y"], 6))
+    data = from_matrices(groups.corr())
+    assert (data.subjects, data.objects) == (("x", "y"), tuple(NAMES))
+    assert_allclose(data.values, from_matrices(rows.corr() for _, rows in groups).values)
+
+
+def test_the_subject_column_of_sortings_is_never_an_object():
+    piles = pd.DataFrame(np.random.default_rng(0).integers(3, size=(8, 5)), columns=NAMES)
+    piles.insert(0, "subject", range(1, 9))
+    data = from_sortings(piles.iloc[[0, 3, 4]])  # The index no longer counts the rows.
+    assert (data.subjects, data.objects) == ((1, 4, 5), tuple(NAMES))
+    with pytest.raises(ValueError, match=r"'id' .* seems to name the subjects"):
+        from_sortings(piles.rename(columns={"subject": "id"}))
+    assert from_sortings(piles.to_numpy(), objects=range(6)).shape == (8, 6, 6)
+
+
+def test_a_long_table_may_be_indexed_but_not_misspelt():
+    rows = [("x", "cat", "dog", 1), ("x", "dog", "owl", 2), ("y", "cat", "dog", 3)]
+    table = pd.DataFrame(rows, columns=["who", "a", "b", "value"])
+    for indexed in table.set_index("who"), table.set_index(["who", "a", "b"])["value"]:
+        assert_array_equal(from_pairs(indexed).values, from_pairs(rows).values)
+    with pytest.raises(ValueError, match="'cat' and 'Cat ' seem to be one object"):
+        from_pairs([*rows, ("y", "Cat ", "owl", 4)])
+    assert "Cat" in from_pairs([*rows, ("y", "Cat", "cat", 4)]).objects

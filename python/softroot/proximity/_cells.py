@@ -42,7 +42,7 @@ def some(names: Sequence[Any]) -> str:
 
 
 def as_numbers(data: Any, what: str) -> NDArray[np.float64]:
-    """Convert to float64, with NaN in blank and masked cells. Copies only if it must."""
+    """Convert to row-major float64, with NaN in blank and masked cells. Copies only if it must."""
     if issparse(data):
         raise ValueError(
             f"{what} is sparse, so an absent cell could be 0 or missing: pass .toarray(), with NaN "
@@ -54,9 +54,11 @@ def as_numbers(data: Any, what: str) -> NDArray[np.float64]:
             raise TypeError(f"it is {type(data).__name__} of {array.dtype}")
         if array.dtype == object:
             array = np.where(np.vectorize(is_blank, otypes=[bool])(array), np.nan, array)
-        if np.ma.is_masked(data):
-            array = np.where(data.mask, np.nan, array)
-        return np.asarray(array, dtype=np.float64)
+        if not np.ma.is_masked(data):
+            return np.asarray(array, np.float64, order="C")
+        numbers = np.full(array.shape, np.nan)
+        np.copyto(numbers, array, casting="unsafe", where=~data.mask)
+        return numbers
     except (TypeError, ValueError) as error:
         raise ValueError(f"{what} must be an array of real numbers, but {error}.") from None
 

@@ -1,14 +1,15 @@
 """Proximities from square matrices and from SciPy's condensed vectors."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, ValuesView
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from softroot.proximity._cells import Names, as_names, as_numbers, is_frame, row_names, some
+from softroot.proximity._alignment import not_square, reordered, stack
+from softroot.proximity._cells import as_names, as_numbers, is_frame, row_names
 from softroot.proximity._data import (
     Proximities,
     Scale,
@@ -35,8 +36,9 @@ def from_matrices(
     ----------
     matrices : array-like, list or dict
         An array of shape (n_subjects, n_objects, n_objects), a list or dictionary of matrices or
-        data frames, or one matrix. Frames are aligned by their labels. NaN, None and masked cells
-        are missing. One triangle is enough, with zeros or NaN in the other.
+        data frames, a pandas frame indexed by subject and object (as from ``groupby().corr()``),
+        or one matrix. Frames are aligned by their labels. NaN, None and masked cells are missing.
+        One triangle is enough, with zeros or NaN in the other.
     subjects : iterable, optional
         Names of the subjects. By default a dictionary's keys.
     objects : iterable, optional
@@ -53,13 +55,15 @@ def from_matrices(
     Proximities
         It shares the memory of a float64 array that needed no change.
     """
+    if isinstance(matrices, Iterator | ValuesView):
+        matrices = list(matrices)
     items = _by_subject(matrices)
     if isinstance(matrices, Proximities):
         data = matrices
         if objects is not None and data.objects:
             data = reordered(data, as_names(objects, "objects"))
     elif items is not None:
-        data = _stack(items, None if objects is None else as_names(objects, "objects"))
+        data = stack(items, None if objects is None else as_names(objects, "objects"))
     else:
         data = Proximities(_as_cube(matrices))
     data = _named(data, subjects, None if data.objects else objects)
@@ -118,23 +122,6 @@ def from_condensed(
     return finish(_named(Proximities(values), subjects, objects), False, scale)
 
 
-def reordered(data: Proximities, objects: Names) -> Proximities:
-    """Put named objects in this order; those that the data lack are missing."""
-    assert data.objects is not None
-    if list(map(str, data.objects)) == list(map(str, objects)):
-        return data
-    places = _places(data.objects, objects, "the data")
-    values = all_missing(len(data), len(objects))
-    values[:, places[:, None], places] = data.values
-    return replace(data, values=values, objects=objects)
-
-
-class _Matrix(NamedTuple):
-    values: NDArray[np.float64]
-    rows: Names | None = None
-    columns: Names | None = None
-
-
 def _named(
     data: Proximities, subjects: Iterable[Any] | None, objects: Iterable[Any] | None
 ) -> Proximities:
@@ -156,7 +143,10 @@ def _by_subject(matrices: Any) -> Mapping[Any, Any] | list[Any] | None:
                 name: matrices[h].to_pandas() for h, name in enumerate(as_names(names, "subjects"))
             }
     if is_frame(matrices):
-        return [matrices]
+        if [axis.nlevels for axis in getattr(matrices, "axes", ())] != [2, 1]:
+            return [matrices]
+        by_subject = matrices.groupby(level=0, sort=False, observed=True, dropna=False)
+        return {name: rows.droplevel(0) for name, rows in by_subject}
     if isinstance(matrices, list | tuple):
         holds_matrices = any(getattr(item, "ndim", 0) == 2 or is_frame(item) for item in matrices)
         return list(matrices) if holds_matrices else None
@@ -170,82 +160,11 @@ def _subjects_last(shape: tuple[int, ...]) -> ValueError:
     )
 
 
-def _not_square(what: str, shape: tuple[int, ...]) -> ValueError:
-    return ValueError(
-        f"{what} must be square, objects x objects, got shape {shape}. In softroot.proximity, "
-        "from_pairs reads a long table, from_sortings group labels and from_condensed vectors."
-    )
-
-
 def _as_cube(matrices: Any) -> NDArray[np.float64]:
     values = as_numbers(matrices, "The proximities")
     shape = values.shape
     if values.ndim == 3 and shape[0] == shape[1] != shape[2]:
         raise _subjects_last(shape)
     if values.ndim not in (2, 3) or shape[-1] != shape[-2]:
-        raise _not_square("Each subject's matrix", shape)
-    return np.ascontiguousarray(values if values.ndim == 3 else values[None])
-
-
-def _read(item: Any, what: str) -> _Matrix:
-    if not is_frame(item):
-        values = as_numbers(item, what)
-        if values.ndim != 2 or len(values) != values.shape[1]:
-            raise _not_square(what, values.shape)
-        return _Matrix(values)
-    rows, columns = row_names(item), list(item.columns)
-    if rows is None and len(columns) == len(item) + 1:  # The labels are in the first column.
-        rows, columns = item[columns[0]].to_list(), columns[1:]
-        item = item[columns]
-    if rows is None:
-        if len(columns) != len(item):
-            raise _not_square(what, item.shape)
-        index = getattr(item, "index", columns)
-        rows = list(index) if set(index) == set(columns) else columns
-    return _Matrix(
-        as_numbers(item.to_numpy(), what),
-        as_names(rows, f"{what}: its row labels"),
-        as_names(columns, f"{what}: its column labels"),
-    )
-
-
-def _places(labels: Names, objects: Names, what: str) -> NDArray[np.intp]:
-    places = {str(name): place for place, name in enumerate(objects)}
-    if unknown := [label for label in labels if str(label) not in places]:
-        raise ValueError(
-            f"The labels do not match: {some(unknown)} of {what} are not among the objects "
-            f"{some(objects)}. Correct the spelling or, if not everyone judged every object, "
-            "list them all in softroot.proximity.from_matrices(..., objects=...)."
-        )
-    return np.array([places[str(label)] for label in labels], dtype=np.intp)
-
-
-def _stack(items: Mapping[Any, Any] | list[Any], objects: Names | None) -> Proximities:
-    subjects = as_names(items, "subjects") if isinstance(items, Mapping) else None
-    sources = list(items.values()) if isinstance(items, Mapping) else items
-    if not sources:
-        raise ValueError("The proximities must hold at least one subject, got none.")
-    keys = subjects or range(len(sources))
-    first = _read(sources[0], f"The matrix of subject {keys[0]!r}")
-    names = first.columns and (objects or first.columns)
-    values = all_missing(len(sources), len(names or first.values))
-    for key, source, target in zip(keys, sources, values, strict=True):
-        matrix, rows, columns = _read(source, f"The matrix of subject {key!r}")
-        if names and rows and columns:
-            if objects is None:
-                _places(names, rows, f"subject {keys[0]!r}, sought in the rows of subject {key!r},")
-                _places(names, columns, f"subject {keys[0]!r}, sought in subject {key!r},")
-            row_places = _places(rows, names, f"subject {key!r}")
-            column_places = _places(columns, names, f"subject {key!r}")
-            if np.array_equal(row_places, column_places):  # A triangle shows only in its own order.
-                mirror_if_triangle(matrix := matrix.copy())
-            target[row_places[:, None], column_places] = matrix
-        elif names or columns or matrix.shape != target.shape:
-            raise ValueError(
-                f"Subjects {keys[0]!r} and {key!r} cannot be aligned: both matrices must have "
-                f"labels, or neither and one shape (got {first.values.shape} and {matrix.shape}). "
-                "Pass a labelled data frame for every subject."
-            )
-        else:
-            target[:] = matrix
-    return Proximities(values, subjects, names)
+        raise not_square("Each subject's matrix", shape)
+    return values if values.ndim == 3 else values[None]

@@ -4,7 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from softroot.proximity._alignment import reordered
 from softroot.proximity._cells import (
     as_names,
     as_numbers,
@@ -15,7 +17,6 @@ from softroot.proximity._cells import (
     some,
 )
 from softroot.proximity._data import Proximities, Scale, all_missing, finish
-from softroot.proximity._matrices import reordered
 
 
 def from_pairs(
@@ -32,11 +33,13 @@ def from_pairs(
     ----------
     table : data frame, dict of columns, or list of rows
         Subject, object, object, value; or object, object, value for one subject. A pair may come
-        in either order or in both. Pairs that do not come are missing.
+        in either order or in both. Pairs that do not come are missing. A pandas index of subjects
+        or objects counts as the first columns.
     columns : sequence, optional
         The names of those columns, in that order. By default the table's own order.
     objects : iterable, optional
-        The order of the objects. By default, as they first appear.
+        The order of the objects. By default, as they first appear; two names that differ only in
+        case or spaces, and are never compared, are then refused as a slip.
     symmetrize, scale
         As in :func:`from_matrices`.
 
@@ -44,6 +47,8 @@ def from_pairs(
     -------
     Proximities
     """
+    if hasattr(table, "reset_index") and _index_holds_data(table.index):
+        table = table.reset_index()
     found = columns_of(table, "table")
     chosen = list(found if columns is None else columns)
     if len(chosen) not in (3, 4) or any(name not in found for name in chosen):
@@ -78,7 +83,9 @@ def from_pairs(
     data = Proximities(
         values, as_names(subjects, "subjects") if who else None, as_names(names, "objects")
     )
-    if objects is not None:
+    if objects is None:
+        _refuse_two_spellings(names, values)
+    else:
         data = reordered(data, as_names(objects, "objects"))
     return finish(data, symmetrize, scale)
 
@@ -97,8 +104,8 @@ def from_sortings(
     sortings : array-like or data frame of shape (n_subjects, n_objects), or dict of rows
         The group in which each subject put each object: any numbers or words, compared only
         within a subject. A blank (None, NaN, "" or masked) means not sorted, and makes that
-        object's pairs missing. A frame's columns name the objects; its index, or a column
-        called "subject", names the subjects.
+        object's pairs missing. A frame's columns name the objects; a column called
+        "subject", or else its index, names the subjects.
     subjects, objects : iterable, optional
         Names, in place of those.
     scale
@@ -113,15 +120,18 @@ def from_sortings(
     if isinstance(sortings, Mapping):
         who, sortings = list(sortings), list(sortings.values())
     columns = columns_of(sortings, "sortings")
-    if who is None:
-        who = next(
-            (columns.pop(key) for key in list(columns) if str(key).lower() == "subject"), None
-        )
+    who = next((columns.pop(key) for key in list(columns) if str(key).lower() == "subject"), who)
     if len(columns) < 2:
         raise ValueError(f"sortings must have at least 2 objects as columns, got {len(columns)}.")
     _, codes = encode([label for column in columns.values() for label in column])
     groups = codes.reshape(len(columns), -1).T
     n_subjects, n_objects = groups.shape
+    if subjects is None and objects is None and _begins_with_names(groups):
+        raise ValueError(
+            f"Column {next(iter(columns))!r} of sortings seems to name the subjects, since it "
+            "differs in every row. Call it 'subject' or drop it; if it is an object, say so by "
+            "listing the objects in objects=..."
+        )
 
     values = all_missing(n_subjects, n_objects)
     done = groups >= 0
@@ -138,3 +148,27 @@ def from_sortings(
         "similarity",
     )
     return finish(data, False, scale)
+
+
+def _index_holds_data(index: Any) -> bool:
+    """Whether a pandas index holds subjects or objects, rather than numbering the rows."""
+    return None not in index.names and (index.nlevels > 1 or not index.is_unique)
+
+
+def _refuse_two_spellings(names: list[Any], values: NDArray[np.float64]) -> None:
+    first_places: dict[str, int] = {}
+    for k, name in enumerate(names):
+        i = first_places.setdefault(str(name).strip().casefold(), k)
+        if i != k and np.isnan(values[:, [i, k], [k, i]]).all():
+            raise ValueError(
+                f"The labels do not match: {names[i]!r} and {name!r} seem to be one object. "
+                "Correct the spelling or, if they are two, list all objects in objects=..."
+            )
+
+
+def _begins_with_names(groups: NDArray[np.intp]) -> bool:
+    """Whether the first column, unlike most, differs in every row and tends to stand alone."""
+    ordered = np.sort(groups, axis=0)
+    distinct = (ordered[1:] != ordered[:-1]).all(axis=0)
+    alone = (groups[:, 1:] != groups[:, :1]).all(axis=1)
+    return len(groups) >= 5 and distinct[0] and distinct.mean() < 0.5 and alone.mean() > 0.5

@@ -13,8 +13,8 @@ from sklearn.exceptions import ConvergenceWarning
 from softroot._estimator import Estimator, FromResult, Result
 from softroot._run import RandomState, running
 from softroot.proximity import Proximities, from_matrices
+from softroot.proximity._alignment import reordered
 from softroot.proximity._cells import Name, Names
-from softroot.proximity._matrices import reordered
 
 Floats = NDArray[np.float64]
 

@@ -46,6 +46,8 @@ class RootClusResult(ThreeWayResult):
     @property
     def n_memberships(self) -> int:
         """One choice for each object, and one more by each subject for those outside the roots."""
+        if len(self.root_weights) == 1:  # The subjects have nothing to choose between.
+            return self.n_objects
         return self.n_objects + int((self.labels[:, self.root_labels < 0] >= 0).sum())
 
     def together(self) -> NDArray[np.bool_]:
@@ -111,6 +113,12 @@ class RootClusResult(ThreeWayResult):
         weightless = [f"R{j}" for j in range(self.n_roots) if self.root_weights[j] == 0]
         if not weightless:
             return []
+        if (self.root_labels >= 0).sum() == self.n_roots == len(weightless):
+            return [
+                "Each root holds one object and has weight 0, so no two objects go together for "
+                "everyone. Try a higher individual_penalty (softroot.selection.penalty_path "
+                "shows where objects begin to join)."
+            ]
         return [
             f"Weight 0 for {', '.join(weightless)}: such a root says that its objects go together, "
             "not that they are more alike than the rest of their cluster. That is usual for "
