@@ -174,3 +174,10 @@ def test_a_given_start_is_only_improved():
     best = rootclus(3).fit(S)
     again = rootclus(3, init=(best.root_labels_, best.labels_), n_init=1, random_state=5).fit(S)
     assert again.loss_ <= best.loss_ + 1e-12
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_small_roots_are_found_when_individual_objects_have_a_price(seed):
+    # Cooling alone ends in three larger roots, at 0.352283.
+    model = RootClus(5, individual_penalty=0.5, random_state=seed).fit(real("kinship82"))
+    assert model.objective_ < 0.345

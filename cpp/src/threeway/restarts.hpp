@@ -35,7 +35,7 @@ struct RunPlan {
   }
 };
 
-// `run(random, is_scout)` returns a Solution, which has a `descent`. `exchange(solutions)` may then
+// `run(random, number)` returns a Solution, which has a `descent`. `exchange(solutions)` may then
 // improve a wave's solutions, and the best earlier one, from each other.
 template <class Solution, class Run, class Exchange>
 Solution best_of_runs(const Similarities& data, const RunPlan& plan, std::uint64_t seed,
@@ -49,7 +49,7 @@ Solution best_of_runs(const Similarities& data, const RunPlan& plan, std::uint64
     pool.resize(kept + count);
     executor.for_each(count, [&](Index task, int) {
       Random random(seed, report.n_runs + task);
-      pool[kept + task] = run(random, plan.scouts && report.n_runs == 0);
+      pool[kept + task] = run(random, report.n_runs + task);
       executor.advance();
     });
     report.n_runs += count;

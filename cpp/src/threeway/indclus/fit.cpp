@@ -52,7 +52,7 @@ Clusters search(const Similarities& data, const IndClusOptions& options, Executo
   if (given && options.max_iter == 0) plan.most = 1;
   if (options.n_init) plan = {plan.wave, *options.n_init, {}};
 
-  const auto run = [&](Random& random, bool) {
+  const auto run = [&](Random& random, Index) {
     Cover cover(data, size, executor);
     if (given) cover.assign(options.init_memberships);
     for (Index k = 0; k < size && !given; ++k) regrow(cover, k, random);

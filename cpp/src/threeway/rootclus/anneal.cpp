@@ -1,9 +1,8 @@
 #include "threeway/rootclus/anneal.hpp"
 
-#include <array>
-
 #include "threeway/rootclus/subject_search.hpp"
 #include "threeway/rootclus/sweep.hpp"
+#include "threeway/rootclus/trials.hpp"
 
 namespace softroot::threeway {
 namespace {
@@ -23,86 +22,6 @@ void shake_subjects(State& state, Index patience, Random& random) {
   SubjectSearch search(state, random);
   for (Subject& subject : state.subjects) search.shake(subject, patience);
   descend(state);
-}
-
-enum class Trial { dissolve, reopen, carve, merge, shift, follow, scatter, reheat, isolate };
-constexpr std::array kTrials{Trial::dissolve, Trial::reopen,  Trial::carve,  Trial::merge,
-                             Trial::shift,    Trial::shift,   Trial::follow, Trial::scatter,
-                             Trial::reheat,   Trial::isolate, Trial::isolate};
-// The last two make one-object roots, which matter only if individual objects have a price.
-constexpr Index kUnpricedTrials = kTrials.size() - 2;
-
-// Other roots to try. Returns the root that is new, if one is.
-Index propose(Labels& roots, const State& state, const RootSeeder& seeder, Trial kind,
-              Random& random) {
-  const Index size = state.problem().n_clusters, n_objects = state.problem().data.n_objects;
-  const Index j = random.below(size);
-  const auto reopen = [&] {
-    const auto n_tries = static_cast<Index>(std::pow(n_objects + 1.0, random.uniform()));
-    seeder.open(roots, j, n_tries, 0.4 + 0.6 * random.uniform(), random);
-    return j;
-  };
-  const Index object = random.below(n_objects), home = roots[object];
-  switch (kind) {
-    case Trial::dissolve:
-      std::replace(roots.begin(), roots.end(), j, kNone);
-      return kNone;
-    case Trial::reopen:  // Among the objects that were in no root.
-      std::replace(roots.begin(), roots.end(), j, size);
-      reopen();
-      std::replace(roots.begin(), roots.end(), size, kNone);
-      return j;
-    case Trial::carve: {  // Anywhere, even inside another root.
-      const Labels old = roots;
-      std::fill(roots.begin(), roots.end(), kNone);
-      reopen();
-      for (Index i = 0; i < n_objects; ++i) {
-        if (roots[i] == kNone && old[i] != j) roots[i] = old[i];
-      }
-      return j;
-    }
-    case Trial::merge:  // Then reopen.
-      std::replace(roots.begin(), roots.end(), j, home == j ? kNone : home);
-      return reopen();
-    case Trial::follow: {  // One subject's cluster becomes a root, or all of them do.
-      const Labels& leader = state.subjects[random.below(state.subjects.size())].labels();
-      const bool all = state.problem().individual_price > 0 && random.below(2);
-      for (Index i = 0; i < n_objects; ++i) {
-        if (all || leader[i] == j) roots[i] = leader[i];
-      }
-      return kNone;
-    }
-    case Trial::isolate: {  // Empty and one-object roots go to objects unlike those in any root.
-      std::vector<Index> vacant;
-      for (Index k = 0; k < size; ++k) {
-        if (state.root_size(k) > 1) continue;
-        std::replace(roots.begin(), roots.end(), k, kNone);
-        vacant.push_back(k);
-      }
-      vacant.resize(std::min<Index>(vacant.size(), 1 + random.below(size)));
-      for (const Index k : vacant) seeder.open_apart(roots, k, random);
-      return kNone;
-    }
-    default: {  // An object and its nearest neighbours leave their root, or join one.
-      Index target = kNone;
-      if (home == kNone || random.below(4) == 0) {
-        target = state.subjects[random.below(state.subjects.size())].labels()[object];
-        if (target == home) target = j;
-      }
-      std::vector<Index> peers;
-      for (Index i = 0; i < n_objects; ++i) {
-        if (roots[i] == home && i != object) peers.push_back(i);
-      }
-      std::stable_sort(peers.begin(), peers.end(), [&](Index a, Index b) {
-        return seeder.similarity(object, a) > seeder.similarity(object, b);
-      });
-      const double most = std::min<double>(peers.size(), n_objects / size + 1);
-      peers.resize(static_cast<Index>(std::pow(most + 1, random.uniform())) - 1);
-      roots[object] = target;
-      for (const Index i : peers) roots[i] = target;
-      return kNone;
-    }
-  }
 }
 
 // A few objects are dealt again, by everyone.
@@ -147,8 +66,14 @@ Effort::Effort(const Problem& problem) {
   subject_patience = std::max<Index>(20, 3 * problem.n_clusters);
   root_patience = std::max(affordable(3e5, 40, 80), 5 * problem.n_clusters);
   most_root_trials = affordable(3e8, 10, 300);
-  enough_agreeing = affordable(problem.individual_price > 0 ? 6e4 : 6e3, 3, 6);
+  enough_agreeing = affordable(6e3, 3, 6);
   most_runs = 4 * affordable(2e5, work < 1e6 ? 2 : 1, 6);
+  if (problem.individual_price == 0) return;
+  // Many sets of small roots then fit almost alike, and a few long runs sort them out best.
+  root_patience = std::max(root_patience, affordable(1e6, 40, 140));
+  most_root_trials = affordable(3e8, 10, 900);
+  enough_agreeing = affordable(6e4, 3, 6);
+  most_runs = std::min(most_runs, 4 * affordable(1.5e4, 2, 6));
 }
 
 Effort Effort::brief() const {
@@ -171,12 +96,11 @@ void anneal(State& state, const Effort& effort, Random& random) {
 void refine(State& state, const RootSeeder& seeder, const Effort& effort, Random& random) {
   const double tolerance = state.problem().data.tolerance;
   shake_subjects(state, effort.subject_patience, random);
-  const Index n_kinds = state.problem().individual_price > 0 ? kTrials.size() : kUnpricedTrials;
   State trial = state;
   for (Index count = 0, failures = 0;
        count < effort.most_root_trials && failures < effort.root_patience; ++count) {
     trial = state;
-    const Trial kind = kTrials[random.below(n_kinds)];
+    const Trial kind = draw_trial(state.problem(), random);
     if (kind == Trial::reheat) {
       cool(trial, std::pow(4, random.uniform()), effort.hot_sweeps / 4, random);
     } else if (kind == Trial::scatter) {

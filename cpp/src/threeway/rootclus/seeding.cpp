@@ -24,6 +24,14 @@ RootSeeder::RootSeeder(const Problem& problem)
   problem.executor.for_each(n_objects_, average_row, problem.data.pairs > 1e5);
 }
 
+Index RootSeeder::nearest(Index i) const {
+  Index best = i == 0 ? 1 : 0;
+  for (Index l = 0; l < n_objects_; ++l) {
+    if (l != i && similarity(i, l) > similarity(i, best)) best = l;
+  }
+  return best;
+}
+
 void RootSeeder::open(Labels& roots, Index j, Index n_tries, double strictness,
                       Random& random) const {
   std::vector<Index> outside;

@@ -10,6 +10,7 @@ class RootSeeder {
   explicit RootSeeder(const Problem& problem);
 
   double similarity(Index i, Index l) const { return mean_[i * n_objects_ + l]; }
+  Index nearest(Index i) const;
 
   // Grows root j from a close pair of objects that are in no root. The pair is the closest of
   // `n_tries` drawn at random, and `strictness` in (0, 1) is how near to the root's mean

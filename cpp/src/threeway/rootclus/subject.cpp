@@ -122,29 +122,6 @@ void Subject::descend(const std::vector<Index>& objects, double tolerance) {
   }
 }
 
-Labels match_by_overlap(const std::vector<double>& overlaps, Index size) {
-  std::vector<Index> cells;
-  for (Index cell = 0; cell < size * size; ++cell) {
-    if (overlaps[cell] > 0) cells.push_back(cell);
-  }
-  std::sort(cells.begin(), cells.end(), [&](Index a, Index b) {
-    return overlaps[a] != overlaps[b] ? overlaps[a] > overlaps[b] : a < b;
-  });
-  Labels match(size, kNone);
-  std::vector<char> taken(size);
-  for (const Index cell : cells) {
-    if (match[cell / size] != kNone || taken[cell % size]) continue;
-    match[cell / size] = cell % size;
-    taken[cell % size] = true;
-  }
-  for (Index row = 0, column = 0; row < size; ++row) {
-    if (match[row] != kNone) continue;
-    while (taken[column]) ++column;
-    match[row] = column++;
-  }
-  return match;
-}
-
 void adopt(Subject& subject, const Labels& labels, const Labels& roots) {
   const Index size = subject.n_clusters(), n_objects = subject.matrix().n_objects;
   std::vector<double> overlaps(size * size);

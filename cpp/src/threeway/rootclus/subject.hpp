@@ -5,11 +5,9 @@
 
 #include "runtime/random.hpp"
 #include "threeway/groups.hpp"
+#include "threeway/rootclus/labels.hpp"
 
 namespace softroot::threeway {
-
-using Labels = std::vector<Index>;
-constexpr Index kNone = -1;
 
 // Whether a move is judged at the present cluster weights, as in plain ALS, or as if they were
 // fitted again after it. The latter costs one division more, and lets a cluster of weight 0 revive.
@@ -90,10 +88,6 @@ class Subject {
   std::vector<Cluster> clusters_;
   double constant_ = 0;
 };
-
-// For each row of a square table of overlaps, a column of its own: the largest overlaps first, and
-// in a tie the earliest.
-Labels match_by_overlap(const std::vector<double>& overlaps, Index size);
 
 // Gives the subject this partition, its clusters renumbered to suit the roots and the roots'
 // members moved to them.

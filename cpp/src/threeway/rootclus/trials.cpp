@@ -1,0 +1,102 @@
+#include "threeway/rootclus/trials.hpp"
+
+#include <array>
+
+namespace softroot::threeway {
+
+Trial draw_trial(const Problem& problem, Random& random) {
+  constexpr std::array kinds{Trial::dissolve, Trial::reopen,  Trial::carve,
+                             Trial::merge,    Trial::shift,   Trial::shift,
+                             Trial::follow,   Trial::scatter, Trial::reheat};
+  // Roots of one or two objects are worth many trials, but only if individual objects have a price.
+  const std::size_t drawn = random.below(kinds.size() + (problem.individual_price > 0 ? 10 : 0));
+  if (drawn < kinds.size()) return kinds[drawn];
+  return drawn < kinds.size() + 2 ? Trial::isolate : Trial::restart;
+}
+
+Index propose(Labels& roots, const State& state, const RootSeeder& seeder, Trial kind,
+              Random& random) {
+  const Index size = state.problem().n_clusters, n_objects = state.problem().data.n_objects;
+  const Index j = random.below(size);
+  const auto reopen = [&] {
+    const auto n_tries = static_cast<Index>(std::pow(n_objects + 1.0, random.uniform()));
+    seeder.open(roots, j, n_tries, 0.4 + 0.6 * random.uniform(), random);
+    return j;
+  };
+  const Index object = random.below(n_objects), home = roots[object];
+  switch (kind) {
+    case Trial::dissolve:
+      std::replace(roots.begin(), roots.end(), j, kNone);
+      return kNone;
+    case Trial::reopen:  // Among the objects that were in no root.
+      std::replace(roots.begin(), roots.end(), j, size);
+      reopen();
+      std::replace(roots.begin(), roots.end(), size, kNone);
+      return j;
+    case Trial::carve: {  // Anywhere, even inside another root.
+      const Labels old = roots;
+      std::fill(roots.begin(), roots.end(), kNone);
+      reopen();
+      for (Index i = 0; i < n_objects; ++i) {
+        if (roots[i] == kNone && old[i] != j) roots[i] = old[i];
+      }
+      return j;
+    }
+    case Trial::merge:  // Then reopen.
+      std::replace(roots.begin(), roots.end(), j, home == j ? kNone : home);
+      return reopen();
+    case Trial::follow: {  // One subject's cluster becomes a root, or all of them do.
+      const Labels& leader = state.subjects[random.below(state.subjects.size())].labels();
+      const bool all = state.problem().individual_price > 0 && random.below(2);
+      for (Index i = 0; i < n_objects; ++i) {
+        if (all || leader[i] == j) roots[i] = leader[i];
+      }
+      return kNone;
+    }
+    case Trial::isolate: {  // Empty and one-object roots go to objects unlike those in any root.
+      std::vector<Index> vacant;
+      for (Index k = 0; k < size; ++k) {
+        if (state.root_size(k) > 1) continue;
+        std::replace(roots.begin(), roots.end(), k, kNone);
+        vacant.push_back(k);
+      }
+      vacant.resize(std::min<Index>(vacant.size(), 1 + random.below(size)));
+      // A second round chooses each again, now knowing all the others.
+      for (Index round = 1 + random.below(2); round > 0; --round) {
+        for (const Index k : vacant) {
+          std::replace(roots.begin(), roots.end(), k, kNone);
+          seeder.open_apart(roots, k, random);
+        }
+      }
+      return kNone;
+    }
+    case Trial::restart: {  // A root starts again from one object, or from a close pair.
+      const Index k = home != kNone && random.below(2) ? home : j;
+      std::replace(roots.begin(), roots.end(), k, kNone);
+      roots[object] = k;
+      if (random.below(2)) roots[seeder.nearest(object)] = k;
+      return kNone;
+    }
+    default: {  // An object and its nearest neighbours leave their root, or join one.
+      Index target = kNone;
+      if (home == kNone || random.below(4) == 0) {
+        target = state.subjects[random.below(state.subjects.size())].labels()[object];
+        if (target == home) target = j;
+      }
+      std::vector<Index> peers;
+      for (Index i = 0; i < n_objects; ++i) {
+        if (roots[i] == home && i != object) peers.push_back(i);
+      }
+      std::stable_sort(peers.begin(), peers.end(), [&](Index a, Index b) {
+        return seeder.similarity(object, a) > seeder.similarity(object, b);
+      });
+      const double most = std::min<double>(peers.size(), n_objects / size + 1);
+      peers.resize(static_cast<Index>(std::pow(most + 1, random.uniform())) - 1);
+      roots[object] = target;
+      for (const Index i : peers) roots[i] = target;
+      return kNone;
+    }
+  }
+}
+
+}  // namespace softroot::threeway
