@@ -1,11 +1,15 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from proximity_data import ratings, real, same_label
+from scipy.stats import spearmanr
 from sklearn.base import clone
 
 from softroot import IndClus, RootClus, selection
 from softroot.datasets import make_rootclus
+from softroot.proximity import from_sortings
 
 MODEL = RootClus(3, proximity="similarity", random_state=0)
 
@@ -50,16 +54,39 @@ def test_the_path_holds_the_best_fit_at_any_penalty():
     assert path.to_frame()["joins_at"].is_monotonic_increasing
 
 
-@pytest.mark.parametrize(("name", "n_subjects"), [("kinship82", 85), ("cardsort_travelsite2", 50)])
-def test_objects_most_often_sorted_together_join_first(name, n_subjects):
-    data = real(name)[:n_subjects]
-    path = selection.penalty_path(RootClus(5, random_state=0), data, max_fits=10)
+def test_joins_at_is_zero_for_just_the_planted_roots():
+    S, truth = make_rootclus(12, 10, 3, noise=0.2, random_state=0)
+    S[:, 0] = S[:, :, 0] = np.nan
+    joins_at = selection.penalty_path(MODEL, S, max_fits=2).joins_at
+    assert joins_at[0] == np.inf
+    rooted = clone(MODEL).fit(S).result_.together().sum(axis=1) > 1
+    assert_array_equal(joins_at == 0, rooted)
+    assert (truth.root_labels[rooted] >= 0).all()
+
+
+def test_joins_at_is_the_penalty_that_pays_for_the_dissent():
+    # Only the last subject parts the first two objects.
+    data = from_sortings([[0, 0, 1, 1], [0, 0, 0, 1], [0, 0, 1, 0], [0, 1, 1, 1]])
+    model = RootClus(2, random_state=0)
+    roots, best = np.array([0, 0, -1, -1]), 0
+    for rest in product(range(2), repeat=2):
+        labels = [[0, 0, 1, 1], [0, 0, 0, 1], [0, 0, 1, 0], [0, 0, *rest]]
+        fixed = clone(model).set_params(init=(roots, np.array(labels)), search="als", max_iter=0)
+        best = max(best, fixed.fit(data).vaf_)
+    joins_at = selection.penalty_path(model, data, max_fits=2).joins_at
+    assert_allclose(joins_at[:2], (1 - best) * 4 / 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "n_clusters"), [("kinship82", 3), ("kinship82", 5), ("cardsort_travelsite2", 5)]
+)
+def test_objects_most_often_sorted_together_join_first(name, n_clusters):
+    data = real(name)[:85]
+    path = selection.penalty_path(RootClus(n_clusters, random_state=0), data, max_fits=2)
     agreement = (data.values.mean(axis=0) - np.eye(data.shape[1])).max(axis=1)
-    first = path.joins_at == path.joins_at.min()
-    assert agreement[first].max() == agreement.max()
-    assert agreement[first].mean() > agreement[~first].mean()
+    assert spearmanr(agreement, path.joins_at).statistic < -0.5
     assert (path.root_labels[-1] >= 0).all()
-    assert data.objects[agreement.argmax()] in path.summary()
+    assert data.objects[path.joins_at.argmin()] in path.summary().splitlines()[1]
 
 
 def test_the_bootstrap_finds_planted_roots_stable():

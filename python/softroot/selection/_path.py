@@ -1,7 +1,7 @@
 """How a ROOTCLUS fit changes as one of its penalties rises."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from softroot._text import format_table
 from softroot.proximity import Proximities, from_matrices
 from softroot.proximity._cells import Names
 from softroot.selection._common import progress, require_count, seed_for, variant
+from softroot.selection._joining import joining_penalties
 from softroot.threeway import RootClus, RootClusResult
 from softroot.threeway._base import Floats, wrapped
 
@@ -30,8 +31,9 @@ class PenaltyPath(Result):
     vaf : ndarray of shape (n_steps,)
         The VAF at each step.
     joins_at : ndarray of shape (n_objects,)
-        The penalty at which each object first shares a root: the higher, the more contested the
-        object. For one that never has company, the start of the last step.
+        How contested each object is: the penalty at which it pays to put that object alone with
+        its closest root or partner, starting from the fit without a penalty. It is 0 for an object
+        that shares a root there. The steps cannot tell this, since they move many objects at once.
     objects : tuple or None
         Names, where the input had them.
     """
@@ -56,13 +58,18 @@ class PenaltyPath(Result):
         return frame.sort_values("joins_at", kind="stable")
 
     def summary(self) -> str:
-        """Show the steps, and the objects that first share a root at each."""
+        """Show the objects, least contested first, and the roots at each step."""
         names = np.array(self.objects or range(len(self.joins_at)), dtype=str)
+        order = np.argsort(self.joins_at, kind="stable")
+        lines = ["joins_at  objects, least contested first"]
+        for penalty, group in groupby(order, lambda i: f"{self.joins_at[i]:8.4g}"):
+            lines.append(wrapped(f"{penalty}  {', '.join(names[list(group)])}"))
         table = {"individual_penalty": self.penalties, "vaf": self.vaf, "in_roots": self.n_in_roots}
         heading, *rows = format_table(table)
-        lines = [f"{heading}  joining"]
-        for row, penalty in zip(rows, self.penalties, strict=True):
-            lines.append(wrapped(f"{row}  {', '.join(names[self.joins_at == penalty])}"))
+        lines += ["", f"{heading}  roots of the best fit"]
+        for row, roots in zip(rows, self.root_labels, strict=True):
+            listed = (", ".join(names[roots == j]) for j in range(roots.max() + 1))
+            lines.append(wrapped(row + "  " + " ".join(f"{{{root}}}" for root in listed)))
         return "\n".join(lines)
 
 
@@ -94,22 +101,19 @@ def penalty_path(
     require_count("max_fits", max_fits, 2)
     data = from_matrices(X)
     seeded = variant(estimator, seed_for(estimator, random_state), verbose=estimator.verbose)
-    lines, starts = _trace(seeded, data, "individual_penalty", max_fits)
-    roots = np.array([line.result.root_labels for line in lines])
-    has_company = np.array([line.result.together().sum(axis=1) > 1 for line in lines])
-    has_company[-1] = True
+    free, lines, starts = _trace(seeded, data, "individual_penalty", max_fits)
     return PenaltyPath(
         penalties=starts,
-        root_labels=roots,
+        root_labels=np.array([line.result.root_labels for line in lines]),
         vaf=np.array([line.result.vaf for line in lines]),
-        joins_at=np.where(roots[-1] >= 0, starts[has_company.argmax(axis=0)], np.inf),
+        joins_at=joining_penalties(seeded, data, free),
         objects=data.objects,
     )
 
 
 def penalty_grid(estimator: RootClus, data: Proximities, name: str) -> list[float]:
     """Pick a few values of a penalty that give different fits, from 0 to the last step."""
-    _, starts = _trace(estimator, data, name, max_fits=9)
+    *_, starts = _trace(estimator, data, name, max_fits=9)
     ends = np.append(starts[2:], 2 * starts[-1])
     return [0.0, *(float(f"{value:.3g}") for value in np.sqrt(starts[1:] * ends))]
 
@@ -127,8 +131,8 @@ class _Line(NamedTuple):
 
 def _trace(
     estimator: RootClus, data: Proximities, name: str, max_fits: int
-) -> tuple[list[_Line], Floats]:
-    """Find the fits that are best somewhere as one penalty rises, and where each takes over."""
+) -> tuple[RootClusResult, list[_Line], Floats]:
+    """Find the fit at 0, those that are best as one penalty rises, and where each takes over."""
 
     def fit(value: float) -> _Line:
         result = variant(estimator, estimator.random_state, **{name: value}).fit(data).result_
@@ -155,7 +159,7 @@ def _trace(
         steeper, flatter = max(gaps, key=lambda gap: gap[0].slope - gap[1].slope)
         tried.add((steeper.slope, flatter.slope))
         lines = _lower_envelope([*lines, fit(steeper.crossing(flatter))])
-    return lines, np.array([0.0, *(a.crossing(b) for a, b in pairwise(lines))])
+    return first.result, lines, np.array([0.0, *(a.crossing(b) for a, b in pairwise(lines))])
 
 
 def _lower_envelope(lines: list[_Line]) -> list[_Line]:
