@@ -23,6 +23,7 @@ from sklearn.pipeline import make_pipeline
 
 import softroot
 from softroot import FuzzyCMeans, load, save
+from softroot._storage import archive
 
 X = np.random.default_rng(0).normal(size=(6, 2))
 DAYS = pd.date_range("2021-10-29", periods=6, name="day")
@@ -40,13 +41,13 @@ def reloaded(model, path):
 
 def rewritten(path, change, compression=zipfile.ZIP_STORED):
     """Alter a file's members, with valid checksums."""
-    with zipfile.ZipFile(FOLDER / "FuzzyCMeans-frame.softroot") as archive:
-        members = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(FOLDER / "FuzzyCMeans-frame.softroot") as old:
+        members = {name: old.read(name) for name in old.namelist()}
     document = json.loads(members["softroot.json"])
     change(document, members)
-    with zipfile.ZipFile(path, "w", compression) as archive:
+    with zipfile.ZipFile(path, "w", compression) as new:
         for name, content in (members | {"softroot.json": json.dumps(document)}).items():
-            archive.writestr(name, content)
+            new.writestr(name, content)
     return path
 
 
@@ -122,6 +123,35 @@ def test_generators_arrays_and_the_output_setting_are_kept(make, path):
     assert copy.memberships_.dtype == np.float32
 
 
+def test_arrays_of_any_layout_and_of_many_pieces_are_kept_and_checked(path):
+    big = np.random.default_rng(0).normal(size=(300_001, 2))
+    arrays = [big, big.T, big[::3, ::-1], X.astype(">f4"), X[:0], np.array(True), DAYS.to_numpy()]
+    archive.write(path, {}, arrays)
+    with path.open("rb") as file, np.load(path) as plain:
+        read_array = archive.read(file)[1]
+        for number, array in enumerate(arrays):
+            np.testing.assert_array_equal(read_array(number), array, strict=True)
+            np.testing.assert_array_equal(plain[str(number)], array, strict=True)
+    altered = bytearray(path.read_bytes())
+    altered[3_000_000] ^= 1
+    with pytest.raises(ValueError, match="checksum"):
+        archive.read(io.BytesIO(altered))[1](0)
+
+
+def test_a_failed_flush_of_an_early_piece_leaves_the_old_file(path, monkeypatch):
+    errors = [OSError("disk full")]
+
+    def fail_once(_):
+        if errors:
+            raise errors.pop()
+
+    path.write_text("old")
+    monkeypatch.setattr(os, "fsync", fail_once)
+    with pytest.raises(OSError, match="disk full"):
+        archive.write(path, {}, [np.zeros(10**6)])
+    assert [file.read_text() for file in path.parent.iterdir()] == ["old"]
+
+
 def test_a_stream_goes_on_after_loading(path):
     stream = np.random.default_rng(0).normal(size=(3, 200, 2))
     model = softroot.MiniBatchFuzzyCMeans(random_state=0).partial_fit(stream[0])
@@ -135,8 +165,12 @@ def test_a_stream_goes_on_after_loading(path):
 def test_a_dask_fit_is_saved_without_its_lazy_rows(path):
     import dask.array as da
 
-    model = FuzzyCMeans(random_state=0).fit(da.from_array(X, 3))
-    copy = reloaded(model, path)
+    model = FuzzyCMeans(init=da.from_array(X[:2])).fit(da.from_array(X, 3))
+    with pytest.warns(UserWarning, match="without the labels and memberships"):
+        copy = reloaded(model, path)
+    assert_equal(copy.init, X[:2])
+    assert_equal(copy.predict(X), model.labels_.compute())
+    assert "not saved" in repr(copy.result_)
     assert_equal(copy.predict_proba(X), model.predict_proba(X))
     assert "Centres" in copy.result_.summary()
     with pytest.raises(ValueError, match="predict"):

@@ -1,20 +1,29 @@
 """The file: an uncompressed ZIP archive of one JSON document and some ``.npy`` arrays."""
 
+import io
 import json
 import os
 import shutil
+import struct
 import zipfile
-from collections.abc import Callable
+import zlib
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from math import prod
 from pathlib import Path
 from typing import IO, Any
 from uuid import uuid4
 
+import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 DOCUMENT = "softroot.json"
 ARRAY_KINDS = "biufmMSU"
+
+_PIECE_BYTES = 2**21
+# A member's header ends with the lengths of the two fields that lie between it and the content.
+_LOCAL_HEADER = struct.Struct("<26xHH")
 
 
 def write(path: str | os.PathLike[str], document: Any, arrays: list[NDArray[Any]]) -> None:
@@ -29,21 +38,40 @@ def write(path: str | os.PathLike[str], document: Any, arrays: list[NDArray[Any]
         with draft.open("xb") as file:
             if target.exists():
                 shutil.copymode(target, draft)
-            with zipfile.ZipFile(file, "w") as archive:
-                # A ZipInfo has a fixed date, so that one model always gives the same bytes.
-                archive.writestr(zipfile.ZipInfo(DOCUMENT), json.dumps(document, allow_nan=False))
-                for number, array in enumerate(arrays):
-                    name, large = zipfile.ZipInfo(f"{number}.npy"), array.nbytes > 2**30
-                    with archive.open(name, "w", force_zip64=large) as member:
-                        npy.write_array(member, array, (1, 0), allow_pickle=False)
-            file.flush()
-            os.fsync(file.fileno())
+            _write_archive(file, document, arrays)
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
 
 
-def read(file: IO[bytes]) -> tuple[Any, Callable[[int], NDArray[Any]]]:
+def _write_archive(file: IO[bytes], document: Any, arrays: list[NDArray[Any]]) -> None:
+    """Write through to the disk. A second thread flushes what is written while more follows."""
+    flushing = None
+    with ThreadPoolExecutor(1) as helper, zipfile.ZipFile(file, "w") as archive:
+        # A ZipInfo has a fixed date, so that one model always gives the same bytes.
+        archive.writestr(zipfile.ZipInfo(DOCUMENT), json.dumps(document, allow_nan=False))
+        for number, array in enumerate(arrays):
+            name, large = zipfile.ZipInfo(f"{number}.npy"), array.nbytes > 2**30
+            with archive.open(name, "w", force_zip64=large) as member:
+                header = npy.header_data_from_array_1_0(array)
+                npy.write_array_header_1_0(member, header)
+                cells = array.ravel("F" if header["fortran_order"] else "C")
+                for piece in _pieces(cells.view(np.uint8)):
+                    member.write(piece)
+                    if len(piece) == _PIECE_BYTES and (not flushing or _succeeded(flushing)):
+                        flushing = helper.submit(os.fsync, file.fileno())
+    if flushing:
+        flushing.result()
+    file.flush()
+    os.fsync(file.fileno())
+
+
+def _succeeded(job: Future[None]) -> bool:
+    """Tell whether the job is over, and raise its error: the system reports each only once."""
+    return job.done() and job.result() is None
+
+
+def read(file: io.BufferedReader) -> tuple[Any, Callable[[int], NDArray[Any]]]:
     """Return the document, and a function that reads each array once.
 
     Nothing is decompressed and no size is taken on trust, so time and memory are bounded by the
@@ -59,14 +87,43 @@ def read(file: IO[bytes]) -> tuple[Any, Callable[[int], NDArray[Any]]]:
 
     def read_array(number: int) -> NDArray[Any]:
         member = members.pop(f"{number}.npy")
-        with archive.open(member) as stream:
-            npy.read_magic(stream)
-            shape, _, dtype = npy.read_array_header_1_0(stream)
-            size = member.file_size - stream.tell()
-            plain = dtype.kind in ARRAY_KINDS and dtype.itemsize > 0
-            if not plain or prod(shape) * dtype.itemsize != size or max(shape, default=0) > length:
-                raise ValueError(f"array {number} does not match its header")
-        with archive.open(member) as stream:
-            return npy.read_array(stream, allow_pickle=False)
+        # Straight from the file to the array: zipfile's own reader would copy everything twice.
+        file.seek(member.header_offset)
+        start = file.seek(sum(_LOCAL_HEADER.unpack(file.read(_LOCAL_HEADER.size))), os.SEEK_CUR)
+        content = np.empty(member.file_size, np.uint8)
+        if _fill(content, file) != member.CRC:
+            raise ValueError(f"array {number} does not match its checksum")
+        file.seek(start)
+        npy.read_magic(file)
+        shape, is_fortran, dtype = npy.read_array_header_1_0(file)
+        cells = content[file.tell() - start :]
+        plain = dtype.kind in ARRAY_KINDS and dtype.itemsize > 0
+        fits = prod(shape) * dtype.itemsize == len(cells) and max(shape, default=0) <= length
+        if not plain or not fits:
+            raise ValueError(f"array {number} does not match its header")
+        return np.ndarray(shape, dtype, cells, order="F" if is_fortran else "C")
 
     return json.loads(archive.read(members[DOCUMENT])), read_array
+
+
+def _fill(content: NDArray[np.uint8], file: io.BufferedReader) -> int:
+    """Read the bytes and return their checksum, which a second thread takes as they arrive."""
+    checksum = 0
+
+    def add(piece: memoryview) -> None:
+        nonlocal checksum
+        checksum = zlib.crc32(piece, checksum)
+
+    with ThreadPoolExecutor(1) as helper:
+        for piece in _pieces(content):
+            if file.readinto(piece) != len(piece):
+                raise ValueError("it ends within an array")
+            if len(content) > _PIECE_BYTES:
+                helper.submit(add, piece)
+            else:
+                add(piece)
+    return checksum
+
+
+def _pieces(content: NDArray[np.uint8]) -> Iterator[memoryview]:
+    return (content[i : i + _PIECE_BYTES].data for i in range(0, len(content), _PIECE_BYTES))

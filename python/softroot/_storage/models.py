@@ -1,6 +1,7 @@
 """An estimator as its name, its parameters and the fields of its result."""
 
 import os
+import warnings
 from collections.abc import Iterator
 from dataclasses import fields
 from types import UnionType
@@ -15,6 +16,7 @@ from softroot._storage import archive
 from softroot._storage.values import Encoder, decode
 from softroot.fuzzy import FuzzyResult
 from softroot.fuzzy._base import FuzzyEstimator
+from softroot.fuzzy._data import is_lazy
 
 # Raise it only when older releases would misread a new file; and keep reading the old formats.
 FORMAT = 1
@@ -24,7 +26,8 @@ def save(model: Estimator, path: str | os.PathLike[str]) -> None:
     """Write a fitted estimator to one file, which later releases can read.
 
     The file holds data only, and replaces any other at ``path`` whole or not at all. After a fit to
-    Dask input, the lazy labels and memberships are left out: ``predict`` gives them again.
+    Dask input, the lazy labels and memberships are left out, with a warning: ``predict`` gives
+    them again.
 
     Parameters
     ----------
@@ -45,11 +48,14 @@ def save(model: Estimator, path: str | os.PathLike[str]) -> None:
         )
     result, encoder = model._fitted(), Encoder()
 
+    held = {field.name: getattr(result, field.name) for field in fields(result)}
+    lazy = [key for key, value in held.items() if is_lazy(value)]
+
     def encoded(values: dict[str, Any]) -> dict[str, Any]:
         found = {}
         for key, value in values.items():
             try:
-                found[key] = None if hasattr(type(value), "__dask_graph__") else encoder(value)
+                found[key] = encoder(value)
             except TypeError as error:
                 raise TypeError(f"Cannot save the {key} of this {name}: {error}.") from None
         return {"dict": found}
@@ -61,9 +67,15 @@ def save(model: Estimator, path: str | os.PathLike[str]) -> None:
         "parameters": encoded(model.get_params()),
         "output": encoded(getattr(model, "_sklearn_output_config", {})),
         "result": type(result).__name__,
-        "fields": encoded({field.name: getattr(result, field.name) for field in fields(result)}),
+        "fields": encoded(held | dict.fromkeys(lazy)),
     }
     archive.write(path, document, encoder.arrays)
+    if lazy:
+        warnings.warn(
+            f"The model is saved without the {' and '.join(lazy)} of its Dask input, which are "
+            "lazy. The loaded model's predict(X) and predict_proba(X) give them again.",
+            stacklevel=2,
+        )
 
 
 def load(path: str | os.PathLike[str]) -> Any:

@@ -8,10 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from softroot._estimator import Result
+from softroot.fuzzy._data import is_lazy
 from softroot.fuzzy._summary import describe
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_ROWS_NOT_SAVED = "The rows of a Dask fit are not saved with it: call predict(X)."
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -141,7 +144,7 @@ class FuzzyResult(Result):
         if not isinstance(threshold, Real) or not 0 <= float(threshold) <= 1:
             raise ValueError(f"threshold must be a number from 0 to 1, got {threshold!r}.")
         if self.labels is None:
-            raise ValueError("The rows of a Dask fit are not saved with it: call predict(X).")
+            raise ValueError(_ROWS_NOT_SAVED)
         if threshold == 0:
             return self.labels.copy()
         if self.memberships is None:
@@ -158,11 +161,13 @@ class FuzzyResult(Result):
         max_features : int or None, default=20
             Show only this many features, those on which the centres differ most; None shows all.
         """
-        return describe(self, max_features, count_rows=self.labels is not None)
+        if self.labels is None:
+            return f"{describe(self, max_features, count_rows=False)}\n\n{_ROWS_NOT_SAVED}"
+        return describe(self, max_features, count_rows=True)
 
     def __repr__(self) -> str:
         # Merely showing a lazy result must not start a computation.
-        return describe(self, 20, count_rows=isinstance(self.labels, np.ndarray))
+        return describe(self, 20, count_rows=False) if is_lazy(self.labels) else self.summary()
 
     def to_frame(self, threshold: float = 0.0) -> "pd.DataFrame":
         """Tabulate each row's label and memberships, under the input's index.
