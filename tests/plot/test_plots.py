@@ -139,3 +139,19 @@ def test_twenty_colours_stay_apart(vision):
     xyz = (linear @ np.transpose(vision)).clip(0, 1) @ np.transpose(to_xyz) / [0.9505, 1, 1.089]
     x, y, z = np.where(xyz > 0.008856, np.cbrt(xyz), 7.787 * xyz + 16 / 116).T
     assert pdist(np.c_[116 * y, 500 * (x - y), 200 * (y - z)]).min() > 15  # CIE76.
+
+
+def test_a_scan_marks_the_fits_whose_clusters_coincide(ax):
+    points = make_blobs(200, centers=[[0, 0], [20, 0]], random_state=0)[0]
+    found = selection.scan(softroot.PossibilisticCMeans(random_state=0), points, n_clusters=[2, 6])
+    lines = {line.get_label(): line for line in plot.scan(found, ax=ax).lines}
+    assert_equal(lines["coincident"].get_xdata(), [6])
+    assert ax.get_xlim()[1] >= 6
+
+
+def test_numbers_are_written_only_in_cells_with_room(ax):
+    many = softroot.datasets.make_rootclus(42, 3, 20, random_state=0)[0]
+    roots = softroot.RootClus(20, proximity="similarity", n_init=1, random_state=0).fit(many)
+    assert len(plot.subject_weights(roots).texts) == 4 * 20
+    assert len(plot.partitions(roots).texts) == 3 * 42
+    assert not plot.subject_weights(roots, ax=ax).texts

@@ -31,7 +31,7 @@ def scan(result: Scan, scores: str | Sequence[str] | None = None, *, ax: Any = N
     """Draw a scan's scores against its parameter, and ring the recommended fit.
 
     The number of clusters, if scanned, runs along the axis, and each setting of the other
-    parameters has a line. Fits whose clusters coincide are left out.
+    parameters has a line. Fits whose clusters coincide have a cross on the axis instead.
 
     Parameters
     ----------
@@ -72,12 +72,15 @@ def scan(result: Scan, scores: str | Sequence[str] | None = None, *, ax: Any = N
             panel.plot(x[rows], y[rows], marker=_MARKERS[i % 10], ms=4, c=colors[i], label=label)
         best = [result.best_index_]
         panel.plot(x[best], y[best], "o", ms=12, mfc="none", mec="black", label="recommended")
+        if hidden.any():
+            foot = {"transform": panel.get_xaxis_transform(), "clip_on": False}
+            panel.plot(x[hidden], [0] * hidden.sum(), "x", c="grey", label="coincident", **foot)
         if name == "separation":
             panel.axhline(DISTINCT, color="grey", linestyle=":", label="distinct above")
         if name in ("xie_beni", "kwon") and (y > 0).any():
             panel.set_yscale("log")
         if x.dtype.kind in "iu":
-            panel.xaxis.set_major_locator(MaxNLocator(integer=True))
+            panel.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         hint = f"\n({_BETTER[name]} is better)" if name in _BETTER else ""
         panel.set(xlabel=along, ylabel=name.replace("_", " ") + hint)
     if len(lines) <= 12:

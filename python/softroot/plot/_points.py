@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize
 from matplotlib.patches import Patch
+from matplotlib.patheffects import withStroke
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.decomposition import PCA
@@ -151,7 +152,8 @@ def profiles(
         lines.set_array(u[drawn, j])
         panel.add_collection(lines)
         color = _style.cluster_colors(data.k)[j] if overlaid else "#d55e00"
-        panel.plot(x, centers[j], color=color, linewidth=2, zorder=3, label=f" {texts[j]}")
+        halo = [withStroke(linewidth=4, foreground="white")]  # Or blue would vanish among the rows.
+        panel.plot(x, centers[j], c=color, lw=2, zorder=3, path_effects=halo, label=f" {texts[j]}")
         if not overlaid:
             size = f"{len(own):,}" if data.n <= 100_000 else f"{len(own) / len(rows):.1%}"
             title = f"cluster {j}" if names is None else texts[j]

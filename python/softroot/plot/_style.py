@@ -85,12 +85,18 @@ def as_text(name: Any, longest: int = 40) -> str:
     return (text if len(text) <= longest else text[: longest - 1] + "…").replace("$", r"\$")
 
 
+def inches_of(ax: Axes) -> NDArray[np.float64]:
+    """Measure the width and height of the axes."""
+    return np.divide(ax.bbox.size, ax.figure.dpi)
+
+
 def name_ticks(axis: Any, names: Sequence[Any], most: int = 60, at: Any = None) -> None:
     """Label an axis by name, thinning the labels if there are too many to read."""
-    step = -(-len(names) // most)
+    inches = inches_of(axis.axes)[int(axis.axis_name == "y")]
+    step = -(-len(names) // min(most, max(2, int(10 * inches))))
     labels = [as_text(name, 24) for name in names[::step]]
     axis.set_ticks((np.arange(len(names)) if at is None else at)[::step], labels)
-    characters = 7 * axis.axes.bbox.width / axis.axes.figure.dpi  # About what fits side by side.
+    characters = 7 * inches  # About what fits side by side.
     crowded = axis.axis_name == "x" and len(labels) * max(map(len, labels)) > characters
     axis.set_tick_params(labelrotation=90 * crowded, labelsize=8 if len(labels) > 15 else 9)
 

@@ -45,7 +45,7 @@ def partitions(model: Any, *, ax: Axes | None = None) -> Axes:
     if max(n, n_columns) <= 60:
         ax.hlines(np.arange(n) + 0.5, -0.5, n_columns - 0.5, "white", linewidth=0.6)
         ax.vlines(np.arange(n_columns) + 0.5, -0.5, n - 0.5, "white", linewidth=0.6)
-        if k > 7:  # Too many for colour alone.
+        if k > 7 and _has_room(ax, cells.shape, 0.12):  # Too many for colour alone.
             for (i, h), j in np.ndenumerate(cells):
                 ink = _style.ink_for(palette[j])
                 ax.text(h, i, str(j) * int(j >= 0), ha="center", va="center", size=6, color=ink)
@@ -135,7 +135,7 @@ def subject_weights(model: Any, *, ax: Axes | None = None) -> Axes:
     ax = _style.axes_for(ax, 3 + 0.45 * min(k, 24), 1.6 + 0.22 * min(n, 50))
     image = ax.imshow(weights, cmap="cividis", vmin=0, aspect="auto", interpolation="nearest")
     ax.figure.colorbar(image, ax=ax, label="weight")
-    if n <= 50 and k <= 24:
+    if n <= 50 and k <= 24 and _has_room(ax, weights.shape, 0.26):
         for (h, j), weight in np.ndenumerate(weights):
             ink = _style.ink_for(image.cmap(image.norm(weight)))
             text = f"{weight:.0f}" if 100 <= weight < 1e4 else f"{weight:.2g}"
@@ -146,6 +146,11 @@ def subject_weights(model: Any, *, ax: Axes | None = None) -> Axes:
     _style.name_ticks(ax.xaxis, range(k))
     ax.set(xlabel="cluster", ylabel="subject")
     return ax
+
+
+def _has_room(ax: Axes, shape: tuple[int, ...], width: float) -> bool:
+    """Tell whether each cell of a table can hold a line of text of this width in inches."""
+    return bool((_style.inches_of(ax) / shape[::-1] >= (width, 0.1)).all())
 
 
 def _object_order(result: Any) -> NDArray[np.intp]:
