@@ -189,10 +189,17 @@ def test_degenerate_partitions():
 X, U, CENTERS = partition(40)
 
 
+@pytest.mark.parametrize("names", [[0, 1], [0.0, 1.0], [3, 7], ["a", "b"]])
+def test_a_column_of_classes_is_not_taken_for_memberships(names):
+    classes = np.tile(names, 20)
+    assert metrics.fuzzy_rand(classes[:, None], U) == metrics.fuzzy_rand(classes, U)
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
         (lambda: metrics.partition_coefficient(U.T), "transposed"),
+        (lambda: metrics.xie_beni(X, U.T), "transposed"),
         (lambda: metrics.partition_coefficient(-U), "negative"),
         (lambda: metrics.partition_coefficient(U[:, 0]), "shape"),
         (lambda: metrics.partition_coefficient(U * np.nan), "no row"),

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.datasets import load_iris, make_blobs
+from sklearn.metrics import davies_bouldin_score
 from sklearn.metrics.pairwise import rbf_kernel
 
 import softroot
@@ -36,6 +37,36 @@ def test_points_are_compared_by_the_models_metric(metric):
     gaps = model.transform(model.cluster_centers_)[~np.eye(3, dtype=bool)]
     least = gaps.min() ** (1 if metric in ("cosine", "manhattan") else 2)
     assert_allclose(found["xie_beni"], model.objective_ / 150 / least)
+
+
+DIVERGENCES = {
+    "kl": (np.sqrt, lambda x, v: x * np.log(x / v) - x + v),
+    "jeffreys": (np.sqrt, lambda x, v: (x - v) * np.log(x / v)),
+    "itakura-saito": (np.log, lambda x, v: x / v - np.log(x / v) - 1),
+    "s-distance": (np.log, lambda x, v: np.log((x + v) / 2) - np.log(x * v) / 2),
+}
+
+
+@pytest.mark.parametrize("metric", DIVERGENCES)
+def test_a_divergence_replaces_squared_distances(metric):
+    coordinates, terms = DIVERGENCES[metric]
+    model = FuzzyCMeans(metric=metric, **TIGHT)
+    found = report_of(model, X)
+    u, centers, labels = model.memberships_, model.cluster_centers_, model.labels_
+    costs, gaps, to_mean = (
+        terms(points[:, None], centers).sum(axis=2) for points in (X, centers, X.mean(0)[None])
+    )
+    gap = gaps[~np.eye(3, dtype=bool)].min()
+    distances = cdist(coordinates(X), coordinates(X))
+    expected = {
+        "xie_beni": (u**1.6 * costs).sum() / 150 / gap,
+        "fukuyama_sugeno": (u**1.6 * (costs - to_mean)).sum(),
+        "kwon": ((u**2 * costs).sum() + to_mean.mean()) / gap,
+        "fuzzy_silhouette": twin.fuzzy_silhouette(distances, u),
+        "dunn": twin.dunn(distances, labels),
+        "davies_bouldin": davies_bouldin_score(coordinates(X), labels),
+    }
+    assert_same(found, expected, rtol=1e-8)
 
 
 @pytest.mark.parametrize("kind", [softroot.GustafsonKessel, softroot.GathGeva])

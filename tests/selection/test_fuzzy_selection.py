@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy.sparse import diags_array
 from scipy.spatial.distance import cdist
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_iris, make_blobs
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -151,3 +151,12 @@ def test_the_bootstrap_matches_clusters_that_swap_places():
     X = np.r_[X, X + np.array([0, 30])]  # The order of the centres rests on a tie.
     found = bootstrap(FuzzyCMeans(random_state=0), X, n_resamples=20, sample_weight=np.full(200, 2))
     assert (found.jaccard == 1).all()
+
+
+@pytest.mark.parametrize("outliers", [[[300, 300]], [[300, 300], [-400, 200]]])
+def test_far_outliers_do_not_hide_the_groups(outliers):
+    X, y = make_blobs(200, centers=[[0, 0], [20, 0], [0, 20], [20, 20]], random_state=0)
+    found = scan(FuzzyCMeans(random_state=0), np.vstack([X, outliers]))
+    assert found.best_params_ == {"n_clusters": 4 + len(outliers)}
+    assert metrics.adjusted_rand(y, found.best_estimator_.labels_[:200]) == 1
+    assert "lone point" in found.rule

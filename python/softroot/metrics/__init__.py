@@ -14,6 +14,7 @@ from softroot.metrics._fuzziness import (
     partition_coefficient,
     partition_entropy,
 )
+from softroot.metrics._judge import report
 from softroot.metrics._pairs import (
     davies_bouldin,
     dunn,
@@ -21,7 +22,7 @@ from softroot.metrics._pairs import (
     silhouette,
     silhouette_samples,
 )
-from softroot.metrics._report import BETTER, Report, report
+from softroot.metrics._report import BETTER, Report
 
 __all__ = [
     "BETTER",

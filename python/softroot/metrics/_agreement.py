@@ -69,10 +69,18 @@ def fuzzy_rand(classes: ArrayLike, memberships: ArrayLike) -> float:
         From 0 to 1, which means equal partitions.
     """
     is_image_of_labels = np.shape(classes) == np.shape(memberships)[:-1]
-    first = _as_partition(classes, np.ndim(classes) < 2 or is_image_of_labels, True)
-    second = _as_partition(memberships, np.ndim(memberships) < 2, False)
+    first = _as_partition(classes, _is_list_of_labels(classes) or is_image_of_labels, True)
+    second = _as_partition(memberships, _is_list_of_labels(memberships), False)
     with running() as run:
         return _core.fuzzy_rand(first, second, run)
+
+
+def _is_list_of_labels(values: Any) -> bool:
+    """Count one column as labels, unless its fractions are memberships beside a noise cluster."""
+    if np.shape(values)[1:] != (1,):
+        return np.ndim(values) < 2
+    column = np.asarray(values)
+    return column.dtype.kind != "f" or not (column % 1 > 0).any()
 
 
 def _as_partition(values: ArrayLike, is_labels: bool, negative_is_class: bool) -> NDArray[Any]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from softroot.fuzzy._base import FuzzyEstimator
 from softroot.fuzzy._data import as_values
 from softroot.fuzzy._spatial_data import as_scene
-from softroot.metrics._centers import Floats, apply_model
+from softroot.metrics._sums import Floats, apply_model
 
 
 class Applied:

@@ -9,9 +9,9 @@ from scipy import sparse
 from sklearn.metrics.pairwise import pairwise_kernels
 
 from softroot.fuzzy import FuzzyResult
-from softroot.metrics._centers import Floats
 from softroot.metrics._inputs import Labels
 from softroot.metrics._pairs import BLOCK_MEGABYTES, PairIndices, from_distances, pair_indices
+from softroot.metrics._sums import Floats
 
 # Between near points, each divergence is a squared Euclidean distance in these coordinates.
 _COORDINATES = {"kl": np.sqrt, "jeffreys": np.sqrt, "itakura-saito": np.log, "s-distance": np.log}

@@ -35,7 +35,8 @@ def as_points(X: Any, shape: tuple[int, ...]) -> Any:
     values = as_values(X)
     if values.shape[0] != n:
         raise ValueError(
-            f"X must have one row for each of the {n} clustered points, got shape {values.shape}."
+            f"X must have one row for each of the {n} clustered points, got shape {values.shape}. "
+            "Is X, or are the memberships, transposed? Both need a row for each point."
         )
     return values
 

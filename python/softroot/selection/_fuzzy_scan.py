@@ -14,7 +14,7 @@ from sklearn.pipeline import Pipeline
 from softroot.fuzzy import CoincidentClustersWarning
 from softroot.fuzzy._data import as_values, is_lazy
 from softroot.metrics import BETTER, Report
-from softroot.metrics._report import Judge, check_sample_size
+from softroot.metrics._judge import Judge, check_sample_size
 from softroot.selection._common import as_columns, combinations, progress, variant
 from softroot.selection._scan import Scan
 
@@ -31,6 +31,7 @@ class _Trial:
     fit: Any
     indices: Report
     distinct: bool
+    n_groups: int  # The clusters that are not lone points.
 
     @property
     def k(self) -> int:
@@ -67,7 +68,8 @@ def scan_fuzzy(
             fit = variant(estimator, seed, **params | overrides).fit(X, **arguments)
         judge = Judge(fit, X, **arguments)
         distinct = judge.cautious_separation() >= DISTINCT and not fit.result_.coincident_clusters
-        return _Trial(params, fit, judge.report(None, sample_size, seed), distinct)
+        indices = judge.report(None, sample_size, seed)
+        return _Trial(params, fit, indices, distinct, int(judge.is_group.sum()))
 
     trials = [attempt(p) for p in progress(combinations(estimator, grid), estimator, "scanning")]
     winners = []
@@ -121,8 +123,9 @@ def _merit(indices: Report, name: str) -> float:
 def _choose(trials: list[_Trial], group: list[int], index: str) -> int:
     def rank(i: int) -> tuple[Any, ...]:
         trial = trials[i]
-        sound = not trial.coincident
-        return trial.k > 1, sound, trial.k * trial.distinct, _merit(trial.indices, index)
+        clear = (trial.n_groups, -trial.k) if trial.distinct else (0, 0)
+        merit = _merit(trial.indices, index)
+        return trial.k > 1, not trial.coincident, trial.n_groups > 1, clear, merit
 
     return max(group, key=rank)
 
@@ -147,6 +150,8 @@ def _rule(best: _Trial, voted: bool) -> str:
     most = f"the most clusters that are all distinct (separation above {DISTINCT}, beyond chance)"
     index = "fuzzy silhouette" if "silhouette" in best.indices else "modified partition coefficient"
     rule = most if best.distinct else f"no fit's clusters are all distinct, so the highest {index}"
+    if lone := best.k - best.n_groups:
+        rule += f", not counting {lone} that a lone point has to itself"
     if not voted:
         return rule
     return (
