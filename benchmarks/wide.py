@@ -6,9 +6,13 @@ faster than all of them.
 
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
+
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import squareform
 from sklearn.cluster import KMeans
 
 import softroot as sr
@@ -125,6 +129,40 @@ def models():
     )
 
 
+def build_proximities(n_subjects, n_objects):
+    rng = np.random.default_rng(0)
+    a, b = np.triu_indices(n_objects, 1)
+    condensed = rng.random((n_subjects, len(a)))
+    piles = rng.integers(8, size=(n_subjects, n_objects))
+    columns = [np.arange(n_subjects).repeat(len(a)), np.tile(a, n_subjects), np.tile(b, n_subjects)]
+    pairs = pd.DataFrame(dict(zip(["subject", "object_a", "object_b", "value"], [*columns, condensed.ravel()], strict=True)))
+    calls = [
+        lambda: sr.proximity.from_condensed(condensed),
+        lambda: np.array([squareform(row) for row in condensed]),
+        lambda: sr.proximity.from_sortings(piles),
+        lambda: (piles[:, :, None] == piles[:, None]).astype(float),
+        lambda: sr.proximity.from_pairs(pairs),
+        lambda: pairs.pivot(index=["subject", "object_a"], columns="object_b", values="value"),
+    ]
+    return [best_time(call, at_least=0.1) for call in calls]
+
+
+def proximities():
+    rows = [["{} x {}".format(*size), *map(ms, isolated(build_proximities, *size))] for size in ((11, 13), (33, 101), (33, 333))]
+    header = ["Subjects x objects", "`from_condensed`", "SciPy", "`from_sortings`", "NumPy", "`from_pairs`", "pandas pivot"]
+    show("Building proximities, ms", header, rows)
+
+
+def native():
+    package = Path(sr.cmake_dir()).parents[2]
+    with tempfile.TemporaryDirectory() as folder:
+        program = Path(folder, "native")
+        sources = [Path(__file__).with_name("native.cpp"), package / "lib" / "libsoftroot.a"]
+        flags = ["-std=c++17", "-O3", "-march=native", "-fopenmp", f"-I{package / 'include'}"]
+        subprocess.run(["c++", *flags, *sources, "-o", program], check=True)
+        isolated(subprocess.check_call, [program])
+
+
 def imports():
     def seconds(code):
         return best_time(lambda: subprocess.run([sys.executable, "-c", code], check=True))
@@ -138,6 +176,6 @@ def imports():
 
 
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (iterations, forms, models, imports)}
+    sections = {section.__name__: section for section in (iterations, forms, models, proximities, native, imports)}
     for name in sys.argv[1:] or sections:
         sections[name]()
