@@ -15,7 +15,8 @@ double best_time(const Call& call) {
   for (int repeat = 0; repeat < 5; ++repeat) {
     const auto start = std::chrono::steady_clock::now();
     call();
-    best = std::min(best, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    best = std::min(
+        best, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   }
   return best;
 }
@@ -55,10 +56,14 @@ int main() {
   std::vector<double> values(40'000'000);
   for (double& value : values) value = engine() * 0x1p-32;
   const double arithmetic = multiply_adds_per_second(), memory = bytes_per_second(values);
-  std::printf("\nLimits: %.0f billion multiply-adds and %.0f GB read a second.\n\n", arithmetic / 1e9, memory / 1e9);
-  std::puts("| n x d, k | Iteration in C++, ms | Share of peak multiply-adds | Share of peak reading |\n|---|---|---|---|");
+  std::printf("\nLimits: %.0f billion multiply-adds and %.0f GB read a second.\n\n",
+              arithmetic / 1e9, memory / 1e9);
+  std::puts(
+      "| n x d, k | Iteration in C++, ms | Share of peak multiply-adds | Share of peak reading "
+      "|\n|---|---|---|---|");
 
-  for (const auto [n, d, k] : {std::array{10'000'000, 4, 2}, {5'000'000, 8, 10}, {500'000, 64, 32}, {100'000, 384, 50}}) {
+  for (const auto [n, d, k] :
+       {std::array{10'000'000, 4, 2}, {5'000'000, 8, 10}, {500'000, 64, 32}, {100'000, 384, 50}}) {
     softroot::FuzzyCMeansOptions options;
     options.n_clusters = k;
     options.m = 2;

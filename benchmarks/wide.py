@@ -9,7 +9,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import squareform
@@ -135,7 +134,15 @@ def build_proximities(n_subjects, n_objects):
     condensed = rng.random((n_subjects, len(a)))
     piles = rng.integers(8, size=(n_subjects, n_objects))
     columns = [np.arange(n_subjects).repeat(len(a)), np.tile(a, n_subjects), np.tile(b, n_subjects)]
-    pairs = pd.DataFrame(dict(zip(["subject", "object_a", "object_b", "value"], [*columns, condensed.ravel()], strict=True)))
+    pairs = pd.DataFrame(
+        dict(
+            zip(
+                ["subject", "object_a", "object_b", "value"],
+                [*columns, condensed.ravel()],
+                strict=True,
+            )
+        )
+    )
     calls = [
         lambda: sr.proximity.from_condensed(condensed),
         lambda: np.array([squareform(row) for row in condensed]),
@@ -148,8 +155,19 @@ def build_proximities(n_subjects, n_objects):
 
 
 def proximities():
-    rows = [["{} x {}".format(*size), *map(ms, isolated(build_proximities, *size))] for size in ((11, 13), (33, 101), (33, 333))]
-    header = ["Subjects x objects", "`from_condensed`", "SciPy", "`from_sortings`", "NumPy", "`from_pairs`", "pandas pivot"]
+    rows = [
+        ["{} x {}".format(*size), *map(ms, isolated(build_proximities, *size))]
+        for size in ((11, 13), (33, 101), (33, 333))
+    ]
+    header = [
+        "Subjects x objects",
+        "`from_condensed`",
+        "SciPy",
+        "`from_sortings`",
+        "NumPy",
+        "`from_pairs`",
+        "pandas pivot",
+    ]
     show("Building proximities, ms", header, rows)
 
 
@@ -176,6 +194,9 @@ def imports():
 
 
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (iterations, forms, models, proximities, native, imports)}
+    sections = {
+        section.__name__: section
+        for section in (iterations, forms, models, proximities, native, imports)
+    }
     for name in sys.argv[1:] or sections:
         sections[name]()

@@ -38,7 +38,8 @@ void for_fields(FitReport& value, const Visit& visit) {
 template <class Visit>
 void for_fields(Frame& value, const Visit& visit) {
   FIELD(origin), FIELD(scale), FIELD(weight_scale), FIELD(orders_of_magnitude);
-  FIELD(single_precision), FIELD(has_empty_rows), FIELD(has_partial_rows);
+  FIELD(float_data), FIELD(single_precision);
+  FIELD(has_empty_rows), FIELD(has_partial_rows);
 }
 
 template <class Visit>

@@ -30,7 +30,7 @@ struct FuzzyOptions {
   // Overrides `init` with one start, and fixes the order of the clusters. Otherwise they are
   // sorted by their centres, first feature first.
   Matrix initial_centers;
-  // Starts, made on a sample when the data is large. Left empty, it is 10.
+  // Starts, made on a sample when the data is large. Left empty, it is 10; 20 for shaped clusters.
   std::optional<int> n_init;
   int max_iter = 1000;
   // Stop once one plain iteration changes no membership by this much.
@@ -76,7 +76,7 @@ constexpr auto names(GathGevaForm) { return std::array{"classic", "mixture"}; }
 struct GathGevaOptions : FuzzyOptions {
   // Points are weighted by u^m (classic) or by u (mixture, which at m = 2 is a Gaussian mixture).
   GathGevaForm form = GathGevaForm::mixture;
-  double ridge = 1e-6;  // Share of the data's covariance added to each cluster's.
+  double ridge = 1e-11;  // Share of the data's covariance added to each cluster's.
 };
 
 // The scale of each cluster is a cost: by default its mean cost in the fuzzy start, times a factor.

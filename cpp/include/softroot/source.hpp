@@ -18,7 +18,8 @@ struct Frame {
   std::vector<double> scale;  // Powers of two.
   double weight_scale = 1;
   double orders_of_magnitude = 0;  // Binary, spanned by the widest column of positive data.
-  bool single_precision = false;
+  bool float_data = false;
+  bool single_precision = false;  // Whether it is computed in float, too.
   bool has_empty_rows = false;
   bool has_partial_rows = false;
 };

@@ -7,6 +7,9 @@
 
 namespace softroot::fuzzy {
 
+// Clusters whose memberships are this alike are reported as one.
+constexpr double kIndistinguishable = 1e-3;
+
 // The largest m among 2, 3/2, 4/3, ... that is at most half way from 1 to the value at which all
 // prototypes can rest on the grand mean. For these m, the power rule needs no logarithm.
 double safe_fuzzifier(const Table& table);

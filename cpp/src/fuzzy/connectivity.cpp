@@ -112,15 +112,19 @@ std::vector<Index> separated_groups(const MatrixView& kernel, const MatrixView& 
   return members;
 }
 
-std::optional<State> keep_groups(const Table& table, const std::vector<Index>& members, Index k,
-                                 Rule& rule, bool adaptive) {
+std::optional<State> keep_groups(const Groups& groups, const Geometry::Context& context,
+                                 GeometryFactory make, Index k, Rule& rule, bool adaptive) {
+  const std::vector<Index>& members = groups.members;
+  if (members.empty()) return {};
+  Table table(groups.points, context.model, context.frame, context.executor, make);
+  table.cache();
   const Geometry& geometry = table.geometry();
   const Kernels& kernels = table.kernels();
   const Prototypes any = geometry.prepare(geometry.seed(0).replicate(k, 1));
-  const Sums groups = table.sums_with(any, [&](const Tile& tile, Cursor& cursor, double*) {
+  const Sums planted = table.sums_with(any, [&](const Tile& tile, Cursor& cursor, double*) {
     return indicators(table, members, k, tile, cursor.area(0));
   });
-  const State start = geometry.update(groups, any.state);
+  const State start = geometry.update(planted, any.state);
 
   Rule trial = rule;
   for (int attempt = 0; attempt < (adaptive ? 5 : 1);
@@ -136,7 +140,7 @@ std::optional<State> keep_groups(const Table& table, const std::vector<Index>& m
         kernels.add_moments(shares + j, 1, own + j, 1, tile.count, sums + j);
     });
     const bool kept =
-        (as_eigen(agreement).transpose().array() >= 0.99 * groups.masses().array()).all();
+        (as_eigen(agreement).transpose().array() >= 0.99 * planted.masses().array()).all();
     if (!kept || (!descent.converged && adaptive)) continue;
     rule = trial;
     return descent.state;

@@ -22,9 +22,9 @@ struct Groups {
 std::vector<Index> separated_groups(const MatrixView& kernel, const MatrixView& weights, Index k,
                                     Executor& executor);
 
-// The local optimum that keeps the groups of the table's points, if there is one. With `adaptive`,
+// The local optimum that keeps the groups, if there is one. With `adaptive`,
 // the rule's m is lowered a few times in search of it, and left there only on success.
-std::optional<State> keep_groups(const Table& table, const std::vector<Index>& members, Index k,
-                                 Rule& rule, bool adaptive);
+std::optional<State> keep_groups(const Groups& groups, const Geometry::Context& context,
+                                 GeometryFactory make, Index k, Rule& rule, bool adaptive);
 
 }  // namespace softroot::fuzzy

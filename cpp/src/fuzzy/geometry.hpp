@@ -123,6 +123,14 @@ class Geometry {
   // Whether a state may owe its low objective to a degenerate cluster.
   virtual bool degenerate(const State& /*state*/) const { return false; }
 
+  // How much lower than `objective` another start must end to be believed, on n points of this
+  // weight.
+  virtual double luck(double /*objective*/, Index /*k*/, Index /*n*/, double /*weight*/) const {
+    return 0;
+  }
+  // A start made from a rough partition, in which a cluster may have very few points.
+  virtual State steadied(State start) const { return start; }
+
   // A one-row state on the given point.
   virtual State seed(Index point) const;
   virtual State from_centers(const RowMajor& centers) const;
@@ -134,6 +142,9 @@ class Geometry {
   double to_objective(double sum) const {
     return sum == 0 ? 0 : sum / frame.weight_scale * cost_unit;
   }
+
+  // The least cost worth telling from 0. It keeps a default usable when every point is on a centre.
+  double least_cost() const { return frame.single_precision ? 1e-30 : 1e-280; }
 
   // Row by row, in the kernels' precision.
   Buffer narrow(const RowMajor& values) const;
@@ -171,5 +182,9 @@ struct Needs {
 };
 
 Needs needs_of(const FuzzyModel& model);
+
+inline bool is_shaped(const FuzzyModel& model) {
+  return model.kind == ModelKind::gustafson_kessel || model.kind == ModelKind::gath_geva;
+}
 
 }  // namespace softroot::fuzzy

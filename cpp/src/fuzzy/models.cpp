@@ -4,6 +4,9 @@
 #include <cmath>
 
 #include "fuzzy/checks.hpp"
+#include "fuzzy/geometries/catalog.hpp"
+#include "fuzzy/geometries/landmarks.hpp"
+#include "fuzzy/square_matrix.hpp"
 #include "runtime/checks.hpp"
 
 namespace softroot {
@@ -30,6 +33,10 @@ void add_rule(Recipe& recipe, const FuzzyOptions& common, const RuleOptions& opt
              "'. It belongs to membership='entropy'.");
     }
     model.temperature = *options.temperature;
+  }
+  if (options.crispness != model.crispness && options.membership != Membership::polynomial) {
+    refuse("crispness=", options.crispness, " has no meaning with membership='", membership,
+           "'. It belongs to membership='polynomial'.");
   }
   model.crispness = options.crispness;
   recipe.auto_noise = options.noise && !options.noise_distance;
@@ -70,6 +77,20 @@ Recipe possibilistic_recipe(const Data& data, const FuzzyOptions& common,
   recipe.second_rule = rule;
   recipe.scales = options;
   return recipe;
+}
+
+FuzzyFit fit_dissimilarities(const Data& data, Recipe recipe, Dissimilarity metric,
+                             const FuzzyOptions& options, const Destination& out) {
+  require_array(data, "A relational or medoid model", "compares every pair of points");
+  recipe.model.dissimilarity = metric;
+  if (is_precomputed(recipe.model)) return fit_precomputed(data.points(), recipe, options, out);
+  if (needs_of(recipe.model).make == make_nearest_point)
+    return fit_recipe(data, recipe, options, out);
+  Executor executor(options.run);
+  const Survey survey = survey_for_fit(data, recipe.model, options, executor);
+  FuzzyFit fit = solve_from_features(data.points(), survey, recipe, options, executor);
+  finish(fit, data, survey, options, out, executor);
+  return fit;
 }
 
 }  // namespace
@@ -135,6 +156,20 @@ FuzzyFit fit(const Data& data, const PossibilisticFuzzyOptions& options, const D
   recipe.model.typicality_exponent = options.typicality_exponent.value_or(2);
   recipe.typicality_exponent = options.typicality_exponent;
   return fit_recipe(data, recipe, options, out);
+}
+
+FuzzyFit fit(const Data& data, const RelationalOptions& options, const Destination& out) {
+  Recipe recipe = recipe_for(options);
+  recipe.model.kind = ModelKind::relational;
+  return fit_dissimilarities(data, recipe, options.metric, options, out);
+}
+
+FuzzyFit fit(const Data& data, const MedoidsOptions& options, const Destination& out) {
+  Recipe recipe = recipe_for(options);
+  recipe.model.kind = ModelKind::medoids;
+  // At m = 2 a medoid's own membership of 1 outweighs the others and pins it in place.
+  recipe.model.m = options.m.value_or(1.5);
+  return fit_dissimilarities(data, recipe, options.metric, options, out);
 }
 
 }  // namespace softroot

@@ -12,6 +12,12 @@ inline Rule power_rule(double m) {
   return rule;
 }
 
+inline Rule hard_rule(double noise_cost) {
+  Rule rule = power_rule(1);
+  rule.noise_cost = noise_cost;
+  return rule;
+}
+
 inline bool has_noise(const Rule& rule) { return rule.noise_cost > 0; }
 inline bool has_typicalities(const Rule& rule) { return !rule.scales.empty(); }
 

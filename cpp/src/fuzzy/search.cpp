@@ -5,6 +5,7 @@
 
 #include "fuzzy/collapse.hpp"
 #include "fuzzy/seeding.hpp"
+#include "fuzzy/tuning.hpp"
 
 namespace softroot::fuzzy {
 namespace {
@@ -16,6 +17,20 @@ constexpr int kRoughIterations = 100;
 constexpr double kTooClose = 0.02;
 // A sample cannot rank optima within a few per cent, so up to this many get a trial on all rows.
 constexpr std::size_t kFinalists = 3;
+
+State draw_seeds(const FuzzyOptions& options, const Nursery& where, bool run_k_means,
+                 Random& random) {
+  const Table& table = *where.table;
+  const Index k = options.n_clusters;
+  State seeds = options.init == Init::random ? random_seeds(table, k, random)
+                : options.init == Init::random_memberships
+                    ? random_membership_seeds(table, k, random)
+                    : spread_seeds(table, k, where.noise_cost, random);
+  if (!run_k_means) return seeds;
+  return descend(table, table, hard_rule(where.noise_cost), starting_at(seeds),
+                 {kRoughIterations, 1, false})
+      .state;
+}
 
 // Returns false when the rule is as crisp as it can usefully be.
 bool sharpen(Rule& rule, int& rounds_left) {
@@ -32,7 +47,7 @@ bool sharpen(Rule& rule, int& rounds_left) {
 
 int Search::n_starts() const {
   const bool one_answer = !options.initial_centers.empty() || options.n_clusters == 1;
-  return one_answer ? 1 : options.n_init.value_or(kDefaultStarts);
+  return one_answer ? 1 : options.n_init.value_or(kDefaultStarts * (nurseries.empty() ? 1 : 2));
 }
 
 Stopping Search::rough() const {
@@ -48,21 +63,34 @@ State Search::draw_start(const Rule& rule, Index restart) const {
     return geometry.from_centers(as_eigen(options.initial_centers));
   }
   Random random(seed, restart);
-  const Index k = options.n_clusters;
-  const auto n_nurseries = static_cast<Index>(nurseries.size());
-  const auto [table, noise_cost] =
-      n_nurseries ? nurseries[restart % n_nurseries] : Nursery{&sample, rule.noise_cost};
-  State start = options.init == Init::random ? random_seeds(*table, k, random)
-                : options.init == Init::random_memberships
-                    ? random_membership_seeds(*table, k, random)
-                    : spread_seeds(*table, k, noise_cost, random);
-  Rule hard = power_rule(1);
-  hard.noise_cost = noise_cost;
-  // k-means would lead every shaped start to the same few places, so some of them skip it.
-  if (options.init == Init::k_means || (n_nurseries && restart / n_nurseries % 2 == 0)) {
-    start = descend(*table, *table, hard, starting_at(start), {kRoughIterations, 1, false}).state;
+  if (!nurseries.empty()) return draw_shaped_start(restart, random);
+  State start =
+      draw_seeds(options, {&sample, rule.noise_cost}, options.init == Init::k_means, random);
+  // In very many dimensions a point is about as far from every seed, and at the m that this calls
+  // for, clusters freeze on the spot. They form better near the m at which they would merge.
+  if (rule.rule == RuleKind::power && rule.m > 1 && rule.m < 1.06 && geometry.smooth &&
+      restart < 2) {
+    Rule warmer = rule;
+    warmer.m = 1 + 1.7 * (rule.m - 1);
+    start = descend(sample, sample, warmer, starting_at(start), rough()).state;
   }
-  return n_nurseries ? transplant(*table, start, hard, sample) : start;
+  return start;
+}
+
+// The first is the best of several k-means runs. After it, every other start takes its shapes from
+// the seeds' surroundings, which finds clusters that cross.
+State Search::draw_shaped_start(Index restart, Random& random) const {
+  const bool local = restart % 2 == 1;
+  const Nursery& nursery = nurseries[restart / 2 % 2];
+  const Table& table = *nursery.table;
+  const State seeds =
+      restart == 0 && n_starts() > 1
+          ? pilot(table, {}, options.n_clusters, nursery.noise_cost)
+          : draw_seeds(options, nursery,
+                       options.init == Init::k_means || (!local && restart % 8 < 4), random);
+  return transplant(table, seeds,
+                    hard_rule(local ? cost_quantile(table, seeds, 0.2) : nursery.noise_cost),
+                    sample);
 }
 
 Search::Attempt Search::attempt_from(State start, const Rule& rule) const {
@@ -80,9 +108,7 @@ void Search::improve_by_swaps(std::vector<Attempt>& attempts, const Rule& rule) 
     const State& best = attempts[0].descent.state;
     Attempt trial = attempt_from(reseed(sample, best, {least_useful_cluster(sample, best)}), rule);
     const double gain = attempts[0].objective - trial.objective;
-    if (gain < 1e-3 * std::abs(trial.objective) ||
-        sample.geometry().degenerate(trial.descent.state))
-      return;
+    if (gain < 1e-3 * std::abs(trial.objective)) return;
     attempts.insert(attempts.begin(), std::move(trial));
   }
 }
@@ -103,15 +129,22 @@ std::vector<Search::Attempt> Search::explore(const Rule& rule) const {
   executor.for_each(n, attempt, sample.n_blocks(options.n_clusters) < 16 * executor.n_threads());
   if (n == 1) return attempts;
 
-  // A degenerate cluster can lower the objective at will. It is believed only from the first
-  // start, which has the sturdiest origin.
+  // The first start has the sturdiest origin. Another must beat it by more than luck would, and
+  // without a degenerate cluster, which can lower the objective at will.
+  const Geometry& geometry = sample.geometry();
+  const double first = attempts[0].objective;
+  const double weight =
+      nurseries.empty()
+          ? 0
+          : sample.sums(geometry.prepare(geometry.seed(0)), hard_rule(0), false).masses()[0];
+  const double luck = geometry.luck(first, options.n_clusters, sample.points().rows(), weight);
   const auto doubtful = [&](const Attempt& a) {
-    return sample.geometry().degenerate(a.descent.state);
+    return (luck > 0 && a.objective > first - luck) || geometry.degenerate(a.descent.state);
   };
   attempts.erase(std::remove_if(attempts.begin() + 1, attempts.end(), doubtful), attempts.end());
   std::stable_sort(attempts.begin(), attempts.end(),
                    [](const Attempt& a, const Attempt& b) { return a.objective < b.objective; });
-  improve_by_swaps(attempts, rule);
+  if (nurseries.empty()) improve_by_swaps(attempts, rule);
   return attempts;
 }
 
@@ -141,12 +174,27 @@ bool Search::has_merged(const Descent& descent, const Rule& rule) const {
   return had_time && !merged_clusters(sample, descent.state, rule, kTooClose).empty();
 }
 
+// Given centres that all lie far from the data come in together, at any m.
+void Search::part_if_possible(Descent& descent, const Rule& rule) const {
+  const auto merged_into = merged_clusters(sample, descent.state, rule, kIndistinguishable);
+  std::vector<Index> spare;
+  for (Index j = 0; j < static_cast<Index>(merged_into.size()); ++j) {
+    if (merged_into[j] != j) spare.push_back(j);
+  }
+  if (spare.empty() || !descent.converged) return;
+  Descent trial = descend(rows, sample, rule, starting_at(reseed(sample, descent.state, spare)),
+                          stopping_for(options));
+  if (trial.history.back() < descent.history.back() - 1e-6 * std::abs(trial.history.back()))
+    descent = std::move(trial);
+}
+
 Descent Search::run(Rule& rule, bool adaptive) const {
   adaptive &= options.tol > 0 && options.n_clusters > 1;
   for (int rounds_left = 15;;) {
     const std::vector<Attempt> attempts = explore(rule);
     if (!adaptive || !has_merged(attempts[0].descent, rule)) {
       Descent best = polish(rule, attempts);
+      if (!options.initial_centers.empty() && options.tol > 0) part_if_possible(best, rule);
       if (!adaptive || !has_merged(best, rule)) return best;
     }
     // One start is enough to see which rules are not worth all of them.

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "fuzzy/driver.hpp"
+#include "runtime/random.hpp"
 #include "softroot/fuzzy.hpp"
 
 namespace softroot::fuzzy {
@@ -22,7 +23,7 @@ struct Nursery {
 struct Search {
   const Rows& rows;
   const Table& sample;                    // The same object as `rows` when the data is small.
-  const std::vector<Nursery>& nurseries;  // Used in turn. Empty: seed on the sample itself.
+  const std::vector<Nursery>& nurseries;  // Standardised and whitened; or none, for other clusters.
   const FuzzyOptions& options;
   std::uint64_t seed;
 
@@ -39,11 +40,13 @@ struct Search {
   };
 
   State draw_start(const Rule& rule, Index restart) const;
+  State draw_shaped_start(Index restart, Random& random) const;
   Stopping rough() const;
   Attempt attempt_from(State start, const Rule& rule) const;
   void improve_by_swaps(std::vector<Attempt>& attempts, const Rule& rule) const;
   std::vector<Attempt> explore(const Rule& rule) const;
   Descent polish(const Rule& rule, const std::vector<Attempt>& attempts) const;
+  void part_if_possible(Descent& descent, const Rule& rule) const;
   bool has_merged(const Descent& descent, const Rule& rule) const;
 };
 

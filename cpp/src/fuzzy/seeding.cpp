@@ -128,7 +128,7 @@ State spread_seeds(const Table& table, Index k, double noise_cost, Random& rando
 }
 
 State random_seeds(const Table& table, Index k, Random& random) {
-  return draw_seeds(table, k, 1, 1e30, 1, random);
+  return draw_seeds(table, k, 1, 1 / table.geometry().least_cost(), 1, random);
 }
 
 State random_membership_seeds(const Table& table, Index k, Random& random) {
@@ -161,8 +161,7 @@ State transplant(const Table& from, const State& state, const Rule& rule, const 
     std::copy_n(g, k, cursor.area(0));
     return cursor.area(0);
   });
-  // A little of the plain start keeps a cluster of very few points from being flat.
-  return 0.95 * to.geometry().update(sums, plain.state) + 0.05 * plain.state;
+  return to.geometry().steadied(to.geometry().update(sums, plain.state));
 }
 
 Index least_useful_cluster(const Table& table, const State& state) {

@@ -2,14 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
+
 #include <limits>
-#include <numeric>
-#include <unordered_set>
 
 #include "runtime/checks.hpp"
 #include "runtime/dtypes.hpp"
-#include "runtime/random.hpp"
 
 namespace softroot::fuzzy {
 namespace {
@@ -44,12 +41,13 @@ void check_cell(double value, Index row, Index column, const Needs& needs) {
   }
   if (std::isnan(value) || in_domain(value, needs.domain)) return;
   if (needs.domain == Domain::positive) {
-    refuse(needs.name, " needs positive values, but X holds ", value, place(),
+    refuse(value < 0 ? "Negative values in data: " : "", needs.name,
+           " needs positive values, but X holds ", value, place(),
            ". Add a small pseudo-count to counts, or take the exponential of logarithms. A shift "
            "changes the clusters, and min-max scaling creates zeros.");
   }
-  refuse(needs.name, " needs non-negative values, but X holds ", value, place(),
-         ". Take the exponential of logarithms, or use a metric that allows any sign.");
+  refuse("Negative values in data: ", needs.name, " needs non-negative values, but X holds ", value,
+         place(), ". Take the exponential of logarithms, or use a metric that allows any sign.");
 }
 
 [[noreturn]] void refuse_zero_row(Index row, const Needs& needs) {
@@ -60,8 +58,8 @@ void check_cell(double value, Index row, Index column, const Needs& needs) {
 [[noreturn]] void refuse_nan(Index row, Index column, const Needs& needs, bool sparse) {
   refuse("X holds NaN at row ", row, ", column ", column, ", and ",
          sparse ? "sparse input" : needs.name.c_str(),
-         " cannot use part of a row. Impute or drop such rows, or use dense data with "
-         "metric='euclidean' or 'seuclidean', which take missing cells.");
+         " cannot use part of a row. Impute or drop such rows. FuzzyCMeans takes missing cells in "
+         "dense data, with metric='euclidean' or 'seuclidean'.");
 }
 
 // The slow look that finds and names whatever the fast one noticed in a tile.
@@ -145,8 +143,8 @@ Tally survey_dense(const MatrixView& view, const Needs& needs, Executor& executo
 Tally survey_sparse(const SparseView& x, const Needs& needs) {
   if (!needs.allows_sparse) {
     refuse(needs.name,
-           " does not take sparse input. Use metric='euclidean' or 'cosine', or make "
-           "X dense.");
+           " does not take sparse input. Make X dense, or use FuzzyCMeans with metric='euclidean' "
+           "or 'cosine'.");
   }
   const bool floating = x.values.dtype == Dtype::f32 || x.values.dtype == Dtype::f64;
   if (!floating || x.values.row_stride != 1) refuse("Sparse values must be adjacent floats.");
@@ -198,47 +196,6 @@ double check_column(const MatrixView& column, const char* name, Index n_rows) {
   });
 }
 
-// The lower median of the values that are not NaN, or NaN.
-double median_of(std::vector<double>& values) {
-  values.erase(std::remove_if(values.begin(), values.end(), [](double v) { return std::isnan(v); }),
-               values.end());
-  if (values.empty()) return std::nan("");
-  const auto middle = values.begin() + (values.size() - 1) / 2;
-  std::nth_element(values.begin(), middle, values.end());
-  return *middle;
-}
-
-std::vector<double> column_medians(const MatrixView& x, const std::vector<Index>& rows) {
-  std::vector<double> medians(x.cols), values;
-  for (Index f = 0; f < x.cols; ++f) {
-    values.clear();
-    for (const Index row : rows) values.push_back(cell(x, row, f));
-    medians[f] = median_of(values);
-  }
-  return medians;
-}
-
-std::vector<double> column_medians(const MatrixView& x) {
-  std::vector<Index> rows(x.rows);
-  std::iota(rows.begin(), rows.end(), 0);
-  return column_medians(x, rows);
-}
-
-// A median, because a mean follows one wild value and then rounds away everything else.
-std::vector<double> typical_row(const Points& points) {
-  std::vector<Index> rows;
-  Index n_tried = 0;
-  scatter_over_rows(points.rows(), [&](Index row) {
-    if (counts(points, row)) rows.push_back(row);
-    return rows.size() < 15 && ++n_tried < 100'000;
-  });
-  return column_medians(points.dense, rows);
-}
-
-double scale_for(double reach) {
-  return reach > 0 ? std::ldexp(1.0, -std::clamp(std::ilogb(reach), -1000, 1000)) : 1;
-}
-
 }  // namespace
 
 Tally survey(const Points& points, const Needs& needs, Executor& executor) {
@@ -277,100 +234,6 @@ Survey::Survey(const Tally& tally, Index d)
     least[f] = -tally.maxima[kColumns + d + f];
     if (std::isnan(typical[f])) typical[f] = least[f] <= greatest[f] ? least[f] : 0;
   }
-}
-
-Frame choose_frame(const Survey& survey, const FuzzyModel& model, Index n_clusters,
-                   const Matrix& starts) {
-  const Needs needs = needs_of(model);
-  const auto d = static_cast<Index>(survey.least.size());
-  const Matrix& anchors = model.landmarks.empty() ? model.centers : model.landmarks;
-  Frame frame;
-  frame.has_empty_rows = survey.has_empty_rows;
-  frame.has_partial_rows = survey.has_partial_rows;
-  frame.weight_scale = scale_for(survey.largest_weight);
-  frame.origin.assign(d, 0);
-  if (needs.centred && !survey.sparse) {
-    frame.origin = anchors.empty() ? survey.typical : column_medians(anchors);
-  }
-
-  // Half of each column's greatest distance from the origin, which cannot overflow.
-  std::vector<double> reach(d);
-  for (Index f = 0; f < d; ++f) {
-    double least = survey.least[f], greatest = survey.greatest[f];
-    for (const Matrix* centers : {&anchors, &starts}) {
-      for (Index j = 0; j < centers->rows; ++j) {
-        least = std::min(least, (*centers)(j, f));
-        greatest = std::max(greatest, (*centers)(j, f));
-      }
-    }
-    reach[f] = std::max({greatest / 2 - frame.origin[f] / 2, frame.origin[f] / 2 - least / 2, 0.0});
-    if (needs.domain == Domain::positive && least > 0) {
-      frame.orders_of_magnitude =
-          std::max(frame.orders_of_magnitude, std::log2(greatest) - std::log2(least));
-    }
-  }
-  const double widest = *std::max_element(reach.begin(), reach.end());
-  // Beside such a value, the squared differences of all the others would round to zero.
-  const double usual = std::max(as_eigen(frame.origin).cwiseAbs().maxCoeff(), 1.0);
-  if (needs.centred && !survey.sparse && widest > 1e160 * usual) {
-    const auto f = std::max_element(reach.begin(), reach.end()) - reach.begin();
-    refuse("Column ", f, " of X runs from ", survey.least[f], " to ", survey.greatest[f],
-           ", though its usual values are near ", frame.origin[f],
-           ". If the extreme marks missing "
-           "data, replace it by NaN.");
-  }
-  bool moderate = frame.orders_of_magnitude < 40;
-  for (Index f = 0; f < d; ++f) {
-    const double own = needs.scaling == Needs::Scaling::each_feature ? reach[f] : widest;
-    frame.scale.push_back(needs.scaling == Needs::Scaling::none ? 1 : scale_for(own));
-    moderate &= own == 0 || (own > 0x1p-60 && own < 0x1p40);
-  }
-
-  // Float's range does not hold the squares of wild values, nor the weights k^-m of a large m.
-  frame.single_precision = survey.single_precision && moderate && !needs.cancels &&
-                           !survey.sparse && (model.m - 1) * std::log2(n_clusters) < 60;
-  if (frame.single_precision) {
-    for (double& value : frame.origin) value = static_cast<float>(value);
-  }
-  return frame;
-}
-
-void refuse_range() {
-  refuse(
-      "X spans too many orders of magnitude for this model's costs to be represented. Rescale "
-      "it, and replace any huge no-data value by NaN.");
-}
-
-bool counts(const Points& points, Index row) {
-  if (points.weights && cell(points.weights, row) == 0) return false;
-  for (Index f = 0; f < points.dense.cols; ++f) {
-    if (!std::isnan(cell(points.dense, row, f))) return true;
-  }
-  return static_cast<bool>(points.sparse);
-}
-
-Index count_distinct_rows(const Points& points, Index enough, Executor& executor) {
-  const auto hash_of = [](double value, Index column) -> std::uint64_t {
-    if (value == 0) return 0;
-    std::uint64_t bits = 0;
-    if (!std::isnan(value)) std::memcpy(&bits, &value, sizeof(bits));
-    return Random(bits, column).bits();
-  };
-  std::unordered_set<std::uint64_t> seen;
-  scatter_over_rows(points.rows(), [&](Index row) {
-    if (row % 1024 == 1023) executor.checkpoint();
-    if (!counts(points, row)) return true;
-    std::uint64_t hash = 0;
-    if (const SparseView& x = points.sparse) {
-      for (Index at = x.row_starts[row]; at < x.row_starts[row + 1]; ++at) {
-        hash += hash_of(cell(x.values, at), x.columns[at]);
-      }
-    }
-    for (Index f = 0; f < points.dense.cols; ++f) hash += hash_of(cell(points.dense, row, f), f);
-    seen.insert(hash);
-    return static_cast<Index>(seen.size()) < enough;
-  });
-  return static_cast<Index>(seen.size());
 }
 
 }  // namespace softroot::fuzzy

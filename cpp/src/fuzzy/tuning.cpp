@@ -7,9 +7,6 @@
 namespace softroot::fuzzy {
 namespace {
 
-// Keeps a default usable when every point lies on a centre.
-constexpr double kLeastCost = 1e-20;
-
 struct Costed {
   double nearest;
   double mean;  // Over the clusters.
@@ -65,19 +62,21 @@ std::vector<Costed> within(std::vector<Costed> points, double limit) {
   return points;
 }
 
-// Hard clusters, from a fixed seed: a default must not vary with the user's.
+}  // namespace
+
 State pilot(const Table& sample, const std::vector<Nursery>& nurseries, Index k,
             double noise_cost) {
   FuzzyOptions options;
   options.n_clusters = static_cast<int>(k);
   options.n_init = 4;
   options.max_iter = 30;
-  Rule hard = power_rule(1);
-  hard.noise_cost = noise_cost;
+  Rule hard = hard_rule(noise_cost);
   return Search{sample, sample, nurseries, options, 0}.run(hard, false).state;
 }
 
-}  // namespace
+double cost_quantile(const Table& table, const State& state, double share) {
+  return std::max(quantile(cost_points(table, state), share), table.geometry().least_cost());
+}
 
 double default_noise_cost(const Table& sample, const std::vector<Nursery>& nurseries, Index k) {
   // First a generous limit, from the bulk of the points about their own centre.
@@ -86,21 +85,23 @@ double default_noise_cost(const Table& sample, const std::vector<Nursery>& nurse
     const auto points = cost_points(sample, pilot(sample, nurseries, 1, limit));
     const double bulk = quantile(points, 0.75);
     // Where most points coincide, there is no bulk to measure.
-    limit = std::max(16 * (bulk > 0 ? bulk : mean_of(points, &Costed::nearest)), kLeastCost);
+    limit = std::max(16 * (bulk > 0 ? bulk : mean_of(points, &Costed::nearest)),
+                     sample.geometry().least_cost());
   }
   // Then the mean cost between inliers and clusters (Dave 1991), but at least twice the distance to
   // the clusters' own fringes: any less would shave the tail off a skewed cluster and move it.
   const auto inliers =
       within(cost_points(sample, pilot(sample, nurseries, k, limit / 4)), limit / 4);
   const double fringe = quantile(within(inliers, 16 * quantile(inliers, 0.75)), 0.999);
-  return std::max({mean_of(inliers, &Costed::mean), 4 * fringe, kLeastCost});
+  return std::max({mean_of(inliers, &Costed::mean), 4 * fringe, sample.geometry().least_cost()});
 }
 
 double default_temperature(const Table& sample, const std::vector<Nursery>& nurseries, Index k,
                            double noise_cost) {
   auto points = cost_points(sample, pilot(sample, nurseries, k, noise_cost));
   if (noise_cost > 0) points = within(std::move(points), noise_cost);
-  return std::max(2 * mean_of(points, &Costed::nearest) / sample.points().cols(), kLeastCost);
+  return std::max(2 * mean_of(points, &Costed::nearest) / sample.points().cols(),
+                  sample.geometry().least_cost());
 }
 
 }  // namespace softroot::fuzzy

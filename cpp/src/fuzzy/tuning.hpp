@@ -5,6 +5,12 @@
 
 namespace softroot::fuzzy {
 
+// Hard clusters, from a fixed seed: a default must not vary with the user's.
+State pilot(const Table& sample, const std::vector<Nursery>& nurseries, Index k, double noise_cost);
+
+// The cost to the nearest prototype that this share of the weight lies within.
+double cost_quantile(const Table& table, const State& state, double share);
+
 double default_noise_cost(const Table& sample, const std::vector<Nursery>& nurseries, Index k);
 
 // That of Gaussians as wide as the clusters of a k-means solution.

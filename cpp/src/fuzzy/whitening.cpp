@@ -10,8 +10,8 @@ namespace softroot::fuzzy {
 namespace {
 
 bool whitens(const FuzzyModel& model) {
-  return model.kind == ModelKind::centers ? model.metric == Metric::mahalanobis
-                                          : model.kind <= ModelKind::gath_geva;
+  return is_shaped(model) ||
+         (model.kind == ModelKind::centers && model.metric == Metric::mahalanobis);
 }
 
 // Cholesky in column order, skipping columns that have nothing new. Returns the columns kept.
@@ -83,8 +83,7 @@ void adopt_moments(const Tally& moments, FuzzyModel& model, Frame& frame) {
       Eigen::MatrixXd::Map(moments.sums.data() + 2 * d, d, d) / weight[0] -
       mean.matrix() * mean.matrix().transpose();
   Eigen::MatrixXd factor;
-  const auto kept =
-      factor_independent_columns(covariance, frame.single_precision ? 1e-9 : 1e-12, factor);
+  const auto kept = factor_independent_columns(covariance, frame.float_data ? 1e-9 : 1e-12, factor);
   const auto rank = static_cast<Index>(kept.size());
   // Even a single distinct row gets one coordinate to live in.
   RowMajor whitening = RowMajor::Zero(std::max<Index>(rank, 1), d);

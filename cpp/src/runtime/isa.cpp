@@ -5,6 +5,10 @@
 #include <cstdlib>
 #include <string_view>
 
+#ifdef SOFTROOT_X86_KERNELS
+#include <cpuid.h>
+#endif
+
 #include "runtime/checks.hpp"
 #include "runtime/executor.hpp"
 
@@ -19,11 +23,19 @@ constexpr std::array kIsaNames{"baseline", "avx2", "avx512"};
 
 Isa best_isa() {
 #ifdef SOFTROOT_X86_KERNELS
-  __builtin_cpu_init();
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return Isa::baseline;
-  const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-                      __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw");
-  return avx512 ? Isa::avx512 : Isa::avx2;
+  // Asked directly, since __builtin_cpu_supports needs a runtime that Clang on Windows lacks.
+  const auto has = [](unsigned found, unsigned wanted) { return (found & wanted) == wanted; };
+  unsigned a = 0, b = 0, c = 0, d = 0, saved_by_os = 0;
+  if (!__get_cpuid(1, &a, &b, &c, &d) || !has(c, bit_OSXSAVE | bit_AVX | bit_FMA))
+    return Isa::baseline;
+  __asm__ volatile("xgetbv" : "=a"(saved_by_os), "=d"(d) : "c"(0));
+  constexpr unsigned kYmmRegisters = 0x06, kZmmRegisters = 0xe6;
+  if (!__get_cpuid_count(7, 0, &a, &b, &c, &d) || !has(b, bit_AVX2) ||
+      !has(saved_by_os, kYmmRegisters)) {
+    return Isa::baseline;
+  }
+  const bool avx512 = has(b, bit_AVX512F | bit_AVX512DQ | bit_AVX512VL | bit_AVX512BW);
+  return avx512 && has(saved_by_os, kZmmRegisters) ? Isa::avx512 : Isa::avx2;
 #else
   return Isa::baseline;
 #endif

@@ -70,6 +70,11 @@ class FuzzyEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
         -------
         self
         """
+        if self._is_precomputed() and getattr(X, "ndim", 2) == 1:
+            raise ValueError(
+                "A precomputed X must be a square matrix, got one axis. "
+                "scipy.spatial.distance.squareform expands condensed distances."
+            )
         wanted = self._wanted_outputs()
         fit = getattr(_core, self._core_fit)
         with running(self.n_threads, self.random_state, self.verbose) as run:

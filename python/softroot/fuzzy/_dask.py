@@ -113,8 +113,8 @@ def _as_rows(X: Any) -> da.Array:
     array = X.data if type(X).__name__ == "DataArray" else X
     if not isinstance(array, da.Array) or array.ndim != 2:
         raise ValueError(
-            f"X must have two axes, samples and features, got a {type(X).__name__} of shape "
-            f"{getattr(X, 'shape', None)}. For an image, reshape or stack its pixels into rows; "
+            f"X must have two axes, samples and features, got {getattr(X, 'shape', type(X))}. "
+            "For an image, reshape or stack its pixels into rows; "
             "for a Dataset, call to_dataarray() first."
         )
     if array.dtype.kind not in "biuf":
@@ -137,6 +137,8 @@ def _partition_values(partition: Any, dtype: type) -> NDArray[Any]:
 def _align_weights(sample_weight: Any, rows: da.Array) -> tuple[da.Array, ...]:
     if sample_weight is None:
         return ()
+    if np.isscalar(sample_weight):
+        return (rows.map_blocks(lambda block: np.full(len(block), sample_weight), drop_axis=1),)
     if hasattr(sample_weight, "to_dask_array"):
         sample_weight = sample_weight.to_dask_array()
     weights = da.asarray(

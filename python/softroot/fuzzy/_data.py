@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
 _READ_IN_PLACE = frozenset(map(np.dtype, "?bBhHiIlLqQfd"))
+_LARGEST_CONVERTED_MAP = 20_000_000  # cells
 
 
 @dataclass(slots=True)
@@ -58,6 +59,12 @@ def as_values(X: Any) -> Any:
         X = np.ma.filled(X.astype(X.dtype if X.dtype == np.float32 else np.float64), np.nan)
     if type(X) in (np.ndarray, np.memmap) and X.ndim == 2 and X.size and _is_readable(X):
         return X
+    if _is_memory_mapped(X) and not _is_readable(X) and X.size > _LARGEST_CONVERTED_MAP:
+        raise ValueError(
+            f"A memory map of dtype {X.dtype.str} cannot be read in place, and converting it would "
+            f"take {X.size * 8 / 1e9:.1f} GB. Pass dask.array.from_array(X).astype('float32'), "
+            "which converts a block at a time."
+        )
     if is_lazy(X):
         raise ValueError(
             f"This call needs all of X in memory, but got a lazy {type(X).__name__}. Pass "

@@ -24,7 +24,7 @@ class GustafsonKessel(RuleAttributes):
         steadies clusters that have few points for their number of features.
     max_condition : float, default=1e10
         The largest ratio between a covariance's eigenvalues, after whitening the data. It keeps
-        flat clusters finite. float32 data is held to about 1e5.
+        flat clusters finite.
     {rule}
     {search}
     {accelerate}
@@ -81,7 +81,7 @@ class GathGeva(FuzzyEstimator):
         "mixture" weighs points by their memberships, so that the objective never rises; at
         ``m=2`` it is minus the log-likelihood. "classic" weighs them by ``membership**m``, which
         narrows overlapping clusters.
-    ridge : float, default=1e-6
+    ridge : float, default=1e-11
         The share of the data's covariance added to each cluster's, so that none shrinks to a point.
     {search}
     {accelerate}
@@ -107,7 +107,7 @@ class GathGeva(FuzzyEstimator):
         *,
         m: float | str = "auto",
         form: str = "mixture",
-        ridge: float = 1e-6,
+        ridge: float = 1e-11,
         init: str | ArrayLike = "k-means++",
         n_init: int | str = "auto",
         max_iter: int = 1000,

@@ -80,10 +80,12 @@ Needs needs_of(const FuzzyModel& model) {
     case ModelKind::centers:
       return needs_of_metric(model.metric);
     case ModelKind::gustafson_kessel:
-      return {"Gustafson-Kessel", make_shaped, Domain::any, Scaling::each_feature};
     case ModelKind::gath_geva: {
-      Needs needs{"Gath-Geva", make_shaped, Domain::any, Scaling::each_feature};
-      needs.squared = false;
+      const bool gaussian = model.kind == ModelKind::gath_geva;
+      Needs needs{gaussian ? "Gath-Geva" : "Gustafson-Kessel", make_shaped, Domain::any,
+                  Scaling::each_feature};
+      needs.squared = !gaussian;
+      needs.cancels = true;  // After whitening, even a round cluster can be a needle.
       return needs;
     }
     case ModelKind::kernel:

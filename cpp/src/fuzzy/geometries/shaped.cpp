@@ -24,7 +24,7 @@ class Shaped final : public Whitened {
       : Whitened(context),
         r_(encoded_rows),
         gaussian_(model.kind == ModelKind::gath_geva),
-        max_condition_(std::min(model.max_condition, 0.01 / kernels.epsilon)),
+        max_condition_(std::min(model.max_condition, 1e14)),
         zeros_(narrow(RowMajor::Zero(1, r_))) {
     for (Index first = 0; first < r_; first += kBand) {
       const Index end = std::min(first + kBand, r_);
@@ -131,6 +131,21 @@ class Shaped final : public Whitened {
       if (spectrum[0] < 10 * std::max(spectrum[r_ - 1] / max_condition_, model.ridge)) return true;
     }
     return false;
+  }
+
+  // With few points for each free parameter, some start will always fit the noise better. And the
+  // fuzzier Gustafson-Kessel objective barely tells good partitions from bad, however many there
+  // are.
+  double luck(double objective, Index k, Index n, double weight) const override {
+    const double per_point = 2.0 * k * (r_ + 3) / n;
+    return gaussian_ ? weight * r_ * per_point / 2 : objective * -std::expm1(-per_point - 0.03);
+  }
+
+  State steadied(State start) const override {
+    auto covariances = start.middleCols(r_, r_ * r_);
+    const Eigen::RowVectorXd pooled = covariances.colwise().mean();
+    covariances = (0.98 * covariances).rowwise() + 0.02 * pooled;
+    return start;
   }
 
   // Clusters start small and round in standardised coordinates.

@@ -1,76 +1,12 @@
-// Directions, and sparse rows. Both keep their prototypes as plain centres in the frame.
 #include <algorithm>
 #include <cmath>
 
 #include "fuzzy/geometries/catalog.hpp"
+#include "fuzzy/geometries/cosine.hpp"
 #include "runtime/dtypes.hpp"
 
 namespace softroot::fuzzy {
 namespace {
-
-// Column by column, which is the order in memory: text has many thousands of them.
-Eigen::ArrayXd squared_lengths(const State& state) {
-  Eigen::ArrayXd lengths = Eigen::ArrayXd::Zero(state.rows());
-  for (Index f = 0; f < state.cols(); ++f) lengths += state.col(f).array().square();
-  return lengths;
-}
-
-// A row of zeros, where points cancel exactly, takes the direction of its fallback.
-State with_unit_rows(State state, const State* fallback = nullptr) {
-  Eigen::ArrayXd lengths = squared_lengths(state).sqrt();
-  for (Index j = 0; j < state.rows(); ++j) {
-    if (lengths[j] > 1e-140 && lengths[j] < 1e140) continue;
-    const double largest = state.row(j).cwiseAbs().maxCoeff();
-    if (largest > 0) state.row(j) = (state.row(j) / largest).normalized();
-    if (largest == 0 && fallback) state.row(j) = fallback->row(j);
-    lengths[j] = 1;
-  }
-  if (((lengths - 1).abs() > 1e-14).any()) state.array().colwise() *= lengths.inverse().eval();
-  return state;
-}
-
-// On vectors of length sqrt(1/2) the squared distance is 1 - cos, with no cancellation.
-class Cosine final : public Geometry {
- public:
-  explicit Cosine(const Context& context)
-      : Geometry(context), zeros_(narrow(RowMajor::Zero(1, loaded_rows))) {
-    filler = 1;
-  }
-
-  void encode(const Tile& tile, Row* x, Row* scratch) const override {
-    const auto divide_by_scratch = [&] {
-      kernels.reciprocal(*scratch, tile.count, *scratch);
-      for (Index f = 0; f < loaded_rows; ++f) kernels.multiply(x[f], *scratch, tile.count, x[f]);
-    };
-    // First by the sum of magnitudes, so that a faint row's squares do not underflow.
-    kernels.absolute_distances(x, loaded_rows, zeros_.data(), nullptr, 1, tile.count, scratch);
-    divide_by_scratch();
-    kernels.squared_distances(x, loaded_rows, zeros_.data(), nullptr, 1, tile.count, scratch);
-    kernels.affine(*scratch, 2, 0, tile.count, *scratch);
-    kernels.square_root(*scratch, tile.count, *scratch);
-    divide_by_scratch();
-  }
-
-  Prototypes prepare(State state) const override {
-    state = with_unit_rows(std::move(state));
-    Buffer coefficients = narrow(state * std::sqrt(0.5));
-    return {std::move(state), std::move(coefficients), {}};
-  }
-
-  void costs(const Tile& tile, const Prototypes& prototypes, Row* out, Row*) const override {
-    kernels.squared_distances(tile.x, loaded_rows, prototypes.coefficients.data(), nullptr,
-                              prototypes.size(), tile.count, out);
-  }
-
-  State update(const Sums& sums, const State& previous) const override {
-    return with_unit_rows(sums.moments(loaded_rows), &previous);
-  }
-  State from_centers(const RowMajor& centers) const override { return with_unit_rows(centers); }
-  RowMajor to_centers(const State& state) const override { return state; }
-
- private:
-  Buffer zeros_;
-};
 
 // Euclidean or cosine costs from products with the stored entries, always in double. A tile holds
 // just two rows: the factor that takes each point into the frame, and its squared length there.
@@ -167,9 +103,6 @@ class Sparse final : public Geometry {
 
 }  // namespace
 
-GeometryPointer make_cosine(const Geometry::Context& context) {
-  return context.points.sparse ? make_sparse(context) : make<Cosine>(context);
-}
 GeometryPointer make_sparse(const Geometry::Context& context) { return make<Sparse>(context); }
 
 }  // namespace softroot::fuzzy

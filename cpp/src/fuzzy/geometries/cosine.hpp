@@ -1,0 +1,13 @@
+// Prototypes as directions, for dense and for sparse rows.
+#pragma once
+
+#include "fuzzy/geometry.hpp"
+
+namespace softroot::fuzzy {
+
+Eigen::ArrayXd squared_lengths(const State& state);
+
+// A row of zeros, where points cancel exactly, takes the direction of its fallback.
+State with_unit_rows(State state, const State* fallback = nullptr);
+
+}  // namespace softroot::fuzzy
