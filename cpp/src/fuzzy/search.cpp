@@ -71,8 +71,12 @@ State Search::draw_start(const Rule& rule, Index restart) const {
   if (rule.rule == RuleKind::power && rule.m > 1 && rule.m < 1.06 && geometry.smooth &&
       restart < 2) {
     Rule warmer = rule;
-    warmer.m = 1 + 1.7 * (rule.m - 1);
-    start = descend(sample, sample, warmer, starting_at(start), rough()).state;
+    for (const double factor : {5.5, 4.0, 2.8, 2.0, 1.4}) {
+      warmer.m = 1 + factor * (rule.m - 1);
+      Descent warm = descend(sample, sample, warmer, starting_at(start), rough());
+      if (merged_clusters(sample, warm.state, warmer, kTooClose).empty())
+        return std::move(warm.state);
+    }
   }
   return start;
 }
