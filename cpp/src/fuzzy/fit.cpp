@@ -114,7 +114,7 @@ FuzzyFit solve(const Data& data, const Survey& survey, const Recipe& recipe,
     adopt_moments(ask(data, {Task::moments, model, frame, {}, {}, {}, {}}, executor), model, frame);
     if (!recipe.model.feature_factors.empty()) model = recipe.model;  // It brought its own metric.
   }
-  const Tables tables(data, survey, recipe, model, frame, k, executor);
+  const Tables tables(data, survey, recipe, model, frame, options, executor);
   const Geometry& geometry = tables.rows().geometry();
 
   Rule rule = starting_rule(tables, recipe, k);

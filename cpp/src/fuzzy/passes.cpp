@@ -27,6 +27,7 @@ Sums Table::sums_with(const Prototypes& prototypes, const Weigher& weigh) const 
 
 Sums Table::sums(const Prototypes& prototypes, const Rule& rule, bool with_spreads) const {
   const Index k = prototypes.size();
+  if (passes_until_cache_ > 0 && --passes_until_cache_ == 0) cache();
   const bool absolute = is_absolute(rule) || with_spreads;
   return sums_with(prototypes, [&](const Tile& tile, Cursor& cursor, double* sums) {
     double* extras = sums + 1 + k;

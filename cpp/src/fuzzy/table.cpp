@@ -53,9 +53,9 @@ Table::Table(const Points& points, const FuzzyModel& model, const Frame& frame, 
   clear_spare_lanes(kernels(), static_cast<int>(last_count), ones[1]);
 }
 
-void Table::cache() {
+void Table::cache() const {
   const double bytes = static_cast<double>(n_tiles_) * stored_rows_ * sizeof(Row);
-  if (points_.stream || bytes == 0 || bytes > memory_limit() / 4) return;
+  if (cache_.data() || points_.stream || bytes == 0 || bytes > memory_limit() / 4) return;
   Buffer tiles(static_cast<std::size_t>(bytes));
   for_each_tile(1, n_blocks(1), [&](Index, const Tile& tile, Cursor&) {
     const Index tile_index = tile.first / kernels().tile_size;

@@ -19,7 +19,9 @@ class Table final : public Rows {
   Table(const Table&) = delete;
 
   // Keeps the encoded tiles for later passes, where that is allowed and pays. Changes no result.
-  void cache();
+  void cache() const;
+  // The same, but only if sums() is called this often. Such a table is for one thread to drive.
+  void cache_after(Index n_passes) { passes_until_cache_ = n_passes; }
 
   const Points& points() const { return points_; }
   const Kernels& kernels() const { return geometry_->kernels; }
@@ -56,7 +58,8 @@ class Table final : public Rows {
   // A stored tile is the encoded rows followed by whichever of these it has; -1 if not.
   Index weight_row_ = -1, height_row_ = -1, observed_row_ = -1, stored_rows_;
   Buffer unit_weights_;  // Two rows: for a full tile and for the last.
-  Buffer cache_;
+  mutable Buffer cache_;
+  mutable Index passes_until_cache_ = 0;
 };
 
 // One thread's view of a table: reads tiles and holds the rows to work in.

@@ -14,7 +14,7 @@ namespace softroot::fuzzy {
 class Tables {
  public:
   Tables(const Data& data, const Survey& survey, const Recipe& recipe, const FuzzyModel& model,
-         const Frame& frame, Index k, Executor& executor);
+         const Frame& frame, const FuzzyOptions& options, Executor& executor);
 
   const Rows& rows() const { return remote_ ? static_cast<const Rows&>(*remote_) : *local_; }
   const Table& sample() const { return sample_ ? *sample_ : *local_; }

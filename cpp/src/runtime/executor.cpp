@@ -52,14 +52,20 @@ void Executor::begin_stage(const char* stage, Index total) {
 }
 
 void Executor::for_each(Index n_tasks, const std::function<void(Index, int)>& body, bool threaded) {
-  if (threaded && n_tasks > 1 && n_threads_ > 1 && !in_threaded_loop_) {
-    return run_threaded(n_tasks, body);
-  }
+  threaded &= n_threads_ > 1 && !in_threaded_loop_;
   for (Index task = 0; task < n_tasks; ++task) {
+    if (threaded && task + 1 < n_tasks && !resting()) {
+      return run_threaded(n_tasks - task,
+                          [&](Index later, int worker) { body(task + later, worker); });
+    }
     checkpoint();
     body(task, 0);
   }
 }
+
+// After a matrix product, BLAS threads spin on the other cores for a while. Each short loop then
+// waits milliseconds for a worker to be scheduled, and the caller is better off alone.
+bool Executor::resting() const { return Clock::now() < rest_until_; }
 
 void Executor::run_threaded(Index n_tasks, const std::function<void(Index, int)>& body) {
   std::atomic<Index> next_task{0}, n_finished{0};
@@ -67,6 +73,8 @@ void Executor::run_threaded(Index n_tasks, const std::function<void(Index, int)>
   std::atomic<bool> failed{false};
   std::exception_ptr failure;
   in_threaded_loop_ = true;
+  const auto start = Clock::now();
+  std::atomic<Clock::rep> busy{0};
 
 #ifdef _OPENMP
 #pragma omp parallel num_threads(static_cast<int>(std::min<Index>(n_threads_, n_tasks)))
@@ -75,7 +83,9 @@ void Executor::run_threaded(Index n_tasks, const std::function<void(Index, int)>
     const int worker = next_worker++;
     for (Index task; (task = next_task++) < n_tasks; ++n_finished) {
       checkpoint();
+      const auto began = Clock::now();
       body(task, worker);
+      busy += (Clock::now() - began).count();
     }
     // Only the calling thread can hear a request to stop, so it must not block at the barrier.
     if (callback_ && std::this_thread::get_id() == caller_) {
@@ -91,6 +101,9 @@ void Executor::run_threaded(Index n_tasks, const std::function<void(Index, int)>
   }
 
   in_threaded_loop_ = false;
+  const auto end = Clock::now();
+  const auto lost = end - start - Clock::duration(busy);  // Against doing it all on one thread.
+  if (lost > 500us) rest_until_ = end + std::min<Clock::duration>(8 * lost, 50ms);
   if (failure) std::rethrow_exception(failure);
 }
 

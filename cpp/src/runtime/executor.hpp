@@ -33,12 +33,14 @@ class Executor {
  private:
   using Clock = std::chrono::steady_clock;
 
+  bool resting() const;
   void run_threaded(Index n_tasks, const std::function<void(Index, int)>& body);
 
   int n_threads_;
   ProgressCallback callback_;
   std::thread::id caller_ = std::this_thread::get_id();
   Clock::time_point next_report_{};
+  Clock::time_point rest_until_{};
   const char* stage_ = "preparing";
   Index total_ = 0;
   std::atomic<Index> done_{0};

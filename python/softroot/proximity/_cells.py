@@ -69,11 +69,11 @@ def row_names(frame: Any) -> list[Any] | None:
     return None if index is None or type(index).__name__ == "RangeIndex" else list(index)
 
 
-def columns_of(table: Any, what: str) -> dict[Any, list[Any]]:
+def columns_of(table: Any, what: str) -> dict[Any, Any]:
     """Split a frame, a dictionary of columns, an array or a list of rows into columns."""
     if is_frame(table):
         as_names(table.columns, f"The columns of {what}")
-        return {name: table[name].to_list() for name in table.columns}
+        return {name: table[name] for name in table.columns}
     if isinstance(table, Mapping):
         columns = {name: list(column) for name, column in table.items()}
         if len(set(map(len, columns.values()))) == 1:
@@ -87,9 +87,29 @@ def columns_of(table: Any, what: str) -> dict[Any, list[Any]]:
     raise ValueError(f"{what} must be a data frame, or rows or columns of equal length.")
 
 
-def encode(labels: list[Any]) -> tuple[list[Any], NDArray[np.intp]]:
-    """List the distinct labels as they come, and code each by its place, or -1 if blank."""
-    codes = dict.fromkeys(labels, -1)
-    distinct = [label for label in codes if not is_blank(label)]
-    codes.update(zip(distinct, range(len(distinct)), strict=True))
-    return distinct, np.fromiter(map(codes.__getitem__, labels), np.intp, len(labels))
+def encode(*columns: Any) -> tuple[list[Any], list[NDArray[np.intp]]]:
+    """List the distinct labels as they come, row by row, and code each cell by its label's place.
+
+    A blank is -1.
+    """
+    factored = [_factorize(column) for column in columns]
+    # A column's own codes first appear in rising order.
+    first_rows = [
+        np.maximum.accumulate(own).searchsorted(range(len(seen))) for own, seen in factored
+    ]
+    labels = [label for _, seen in factored for label in seen]
+    order = np.argsort(np.concatenate(first_rows), kind="stable")
+    distinct = [label for label in dict.fromkeys(labels[i] for i in order) if not is_blank(label)]
+    places = {label: place for place, label in enumerate(distinct)}
+    return distinct, [
+        np.array([*(places.get(label, -1) for label in seen), -1])[own] for own, seen in factored
+    ]
+
+
+def _factorize(column: Any) -> tuple[NDArray[np.intp], list[Any]]:
+    if hasattr(column, "factorize"):  # pandas
+        own, seen = column.factorize()
+        return own, seen.tolist()
+    cells = column.to_list() if hasattr(column, "to_list") else column
+    places = {label: place for place, label in enumerate(dict.fromkeys(cells))}
+    return np.fromiter(map(places.__getitem__, cells), np.intp, len(cells)), list(places)

@@ -57,13 +57,14 @@ def from_pairs(
             f"three), got {chosen!r} for a table with {some(list(found))}."
         )
     *who, first, second, cells = (found[name] for name in chosen)
-    numbers = as_numbers(np.array(cells, dtype=object), f"The value column {chosen[-1]!r}")
-    subjects, h = encode(who[0]) if who else ([0], np.zeros(len(cells), np.intp))
-    names, codes = encode([name for pair in zip(first, second, strict=True) for name in pair])
-    i, k = codes[0::2], codes[1::2]
+    cells = np.asarray(cells)
+    cells = cells if cells.dtype.kind in "biuf" else cells.astype(object)
+    numbers = as_numbers(cells, f"The value column {chosen[-1]!r}")
+    subjects, (h,) = encode(*who) if who else ([0], [np.zeros(len(cells), np.intp)])
+    names, (i, k) = encode(first, second)
     if (unnamed := np.flatnonzero((h < 0) | (i < 0) | (k < 0))).size:
         raise ValueError(f"Row {unnamed[0]} of the table lacks a subject or an object: drop it.")
-    if columns is None and len(names) > 2 and not np.intersect1d(i, k).size:
+    if columns is None and len(names) > 2 and not np.isin(i, k).any():
         raise ValueError(
             f"The labels do not match: no object of column {chosen[-3]!r} occurs in column "
             f"{chosen[-2]!r}. Name the subject, object, object and value columns with columns=..."
@@ -71,14 +72,15 @@ def from_pairs(
 
     values = all_missing(len(subjects), len(names))
     given = np.flatnonzero(~np.isnan(numbers))
-    place = h[given], i[given], k[given]
-    values[place] = numbers[given]
-    if (conflicts := given[values[place] != numbers[given]]).size:
+    place = ((h * len(names) + i) * len(names) + k)[given]
+    values.put(place, numbers[given])
+    if (conflicts := given[values.take(place) != numbers[given]]).size:
         row = conflicts[0]
         raise ValueError(
-            f"Subject {subjects[h[row]]!r} has conflicting duplicates of the pair ({first[row]!r}, "
-            f"{second[row]!r}): {numbers[row]:.9g} and {values[h[row], i[row], k[row]]:.9g}. Keep "
-            "one, average them, or give each repetition a subject name of its own."
+            f"Subject {subjects[h[row]]!r} has conflicting duplicates of the pair "
+            f"({names[i[row]]!r}, {names[k[row]]!r}): {numbers[row]:.9g} and "
+            f"{values[h[row], i[row], k[row]]:.9g}. "
+            "Keep one, average them, or give each repetition a subject name of its own."
         )
     data = Proximities(
         values, as_names(subjects, "subjects") if who else None, as_names(names, "objects")
@@ -123,7 +125,7 @@ def from_sortings(
     who = next((columns.pop(key) for key in list(columns) if str(key).lower() == "subject"), who)
     if len(columns) < 2:
         raise ValueError(f"sortings must have at least 2 objects as columns, got {len(columns)}.")
-    _, codes = encode([label for column in columns.values() for label in column])
+    _, (codes,) = encode([label for column in columns.values() for label in column])
     groups = codes.reshape(len(columns), -1).T
     n_subjects, n_objects = groups.shape
     if subjects is None and objects is None and _begins_with_names(groups):

@@ -22,6 +22,7 @@ class Shaped final : public Whitened {
  public:
   explicit Shaped(const Context& context)
       : Whitened(context),
+        executor_(context.executor),
         r_(encoded_rows),
         gaussian_(model.kind == ModelKind::gath_geva),
         max_condition_(std::min(model.max_condition, 1e14)),
@@ -43,6 +44,7 @@ class Shaped final : public Whitened {
     RowMajor coefficients(k, triangle_size_ + r_), constants = RowMajor::Zero(k, 1);
     const double total_share = state.rightCols(1).sum();
     for (Index j = 0; j < k; ++j) {
+      executor_.checkpoint();
       Eigen::LLT<Square> factor(covariance(state, j));
       if (factor.info() != Eigen::Success) factor.compute(conditioned(covariance(state, j)));
       const double half_log_det = factor.matrixLLT().diagonal().array().log().sum();
@@ -116,9 +118,8 @@ class Shaped final : public Whitened {
 
   bool feasible(const State& state) const override {
     for (Index j = 0; j < state.rows(); ++j) {
-      const Eigen::VectorXd spectrum = eigenvalues(covariance(state, j));
-      const double least = std::max(spectrum[r_ - 1] / max_condition_, model.ridge) / 2;
-      if (!(spectrum[0] > least && state(j, state.cols() - 1) > 0)) return false;
+      if (!(state(j, state.cols() - 1) > 0 && clears_floor(covariance(state, j), 0.5 / r_)))
+        return false;
     }
     return true;
   }
@@ -127,8 +128,7 @@ class Shaped final : public Whitened {
   bool degenerate(const State& state) const override {
     for (Index j = 0; j < state.rows(); ++j) {
       if (state(j, state.cols() - 1) * state.rows() > 0.75) continue;
-      const Eigen::VectorXd spectrum = eigenvalues(covariance(state, j));
-      if (spectrum[0] < 10 * std::max(spectrum[r_ - 1] / max_condition_, model.ridge)) return true;
+      if (!clears_floor(covariance(state, j), 10)) return true;
     }
     return false;
   }
@@ -196,21 +196,24 @@ class Shaped final : public Whitened {
     return state.row(j).segment(r_, r_ * r_).reshaped(r_, r_);
   }
 
-  static Eigen::VectorXd eigenvalues(const Square& matrix) {
-    return Eigen::SelfAdjointEigenSolver<Square>(matrix, Eigen::EigenvaluesOnly).eigenvalues();
+  // Whether every eigenvalue is above `factor` times the least that regularisation might leave.
+  // The trace stands in for the largest eigenvalue, which would take far longer to find.
+  bool clears_floor(const Square& matrix, double factor) const {
+    executor_.checkpoint();
+    const double floor = factor * std::max({matrix.trace() / max_condition_, model.ridge, 1e-24});
+    return Eigen::LLT<Square>(matrix - floor * Square::Identity(r_, r_)).info() == Eigen::Success;
   }
 
   // Raises the eigenvalues of a flat cluster, whose costs would otherwise all go to zero.
   Square conditioned(const Square& matrix) const {
-    const double safe_floor = std::max(matrix.trace() / max_condition_, 1e-24);
-    const Eigen::LLT<Square> trial(matrix - safe_floor * Square::Identity(r_, r_));
-    if (trial.info() == Eigen::Success) return matrix;
+    if (clears_floor(matrix, 1)) return matrix;
     const Eigen::SelfAdjointEigenSolver<Square> solver(matrix);
     const double floor = std::max(solver.eigenvalues()[r_ - 1] / max_condition_, 1e-24);
     return solver.eigenvectors() * solver.eigenvalues().cwiseMax(floor).asDiagonal() *
            solver.eigenvectors().transpose();
   }
 
+  Executor& executor_;
   Index r_;
   bool gaussian_;
   double max_condition_;
