@@ -152,7 +152,7 @@ def flicm_time(shape, peer):
     else:
         flicm = model(3, method="flicm", channel_axis=None, init=start, max_iter=50, tol=0)
         call = lambda: flicm.fit(image, mask=mask).cluster_centers_.ravel()  # noqa: E731
-    return best_time(call, repeats=2), call()
+    return best_time(call, repeats=2 if peer else 5), call()
 
 
 def flicm():

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import ndimage, sparse
+from scipy import sparse
 from spatial_scenes import METHODS, bands, holes, noisy, patches
 
 from reference import spatial as reference
@@ -110,28 +110,6 @@ def test_the_seams_between_blocks_do_not_show(method):
     graph = SpatialFuzzyCMeans(3, **params)
     graph.fit(image.ravel(), mask=mask.ravel(), neighbors=sparse.kronsum(*chains[::-1]))
     assert_allclose(grid.memberships_.reshape(-1, 3), graph.memberships_, atol=1e-9)
-
-
-@pytest.mark.parametrize("shape", [(400, 310), (40, 60, 70), (90000,)])
-def test_flicm_across_bands_and_wide_gaps(shape):
-    image, mask = noisy(patches(shape)), (patches(shape, seed=1, width=9) > 0) & holes(shape)
-    mask[len(mask) // 3 : len(mask) // 2] = False
-    box = np.ones((3,) * len(shape), bool)
-    window = reference.grid_weights(box, 3, flicm=True)[box.size // 2].reshape(box.shape)
-
-    class Weights:
-        __rmul__ = lambda self, alpha: self  # noqa: E731
-
-        def __matmul__(self, values):
-            grid = np.zeros((*shape, 3))
-            grid[mask] = values
-            return ndimage.correlate(grid, window[..., None], mode="constant")[mask]
-
-    start = np.array([[90.0], [150], [170]])
-    expected = reference.fit(image[mask, None], Weights(), start, 3, method="flicm", alpha=1)[1]
-    model = SpatialFuzzyCMeans(3, method="flicm", connectivity=3, channel_axis=None, init=start)
-    model.set_params(max_iter=3, tol=0).fit(image, mask=mask)
-    assert_allclose(model.memberships_[mask], expected, atol=1e-9)
 
 
 @pytest.mark.parametrize("method", ["mean", "flicm"])

@@ -1,5 +1,6 @@
 // Compiled once for each instruction set and precision: see cpp/cmake/kernels.cmake.
 #include "kernels/leaf/costs.hpp"
+#include "kernels/leaf/flicm.hpp"
 #include "kernels/leaf/moments.hpp"
 #include "kernels/leaf/pointwise.hpp"
 #include "kernels/leaf/rules.hpp"
@@ -36,6 +37,8 @@ constexpr Kernels make_table() {
   table.add_mass_below = add_mass_below;
   table.add_s_moments = add_s_moments;
   table.add_stencil = add_stencil;
+  table.flicm_pass_on = flicm_pass_on;
+  table.flicm_update = flicm_update;
   table.sparse_products = sparse_products;
   table.add_sparse_moments = add_sparse_moments;
 

@@ -29,6 +29,25 @@ struct Extent {
   bool has_nan;
 };
 
+// Reads weight x[start] + side_weight (x[start - 1] + x[start + 1]) from an array x.
+struct Tap {
+  Index start;
+  double weight;
+  double side_weight;
+};
+
+// FLICM in its usual form: Euclidean, at m = 2, with no noise cluster and no missing cell.
+struct Flicm {
+  static constexpr int kMostClusters = 8, kMostChannels = 16;
+
+  MatrixView points;  // Column-major, in the table's precision, with a vector to spare at the end.
+  const double* origin;
+  const double* scale;
+  double weight;  // Of every point.
+  Coefficients centers;
+  Index k;
+};
+
 // out[j] = start[j] + the sum over f of term(x[f], c[j][f]). `start` may be null.
 using CostKernel = void (*)(const Row* x, Index d, Coefficients c, Coefficients start, Index k,
                             int count, Row* out);
@@ -83,10 +102,18 @@ struct Kernels {
   void (*add_s_moments)(const Row* x, Index d, Coefficients c, const Row* g, Index k, int count,
                         double* sums);
 
-  // out[i] += the sum over s of weights[s] in[i + offsets[s]], on plain arrays. Both need a strip
-  // of memory past their ends, which keeps its values.
-  void (*add_stencil)(const void* in, const Index* offsets, const double* weights, Index n_offsets,
-                      Index count, void* out);
+  // Adds to lane first + i of out[j] each tap's reading of values + j * stride + i. All taps have a
+  // side weight, or none. Rows of both are read two vectors too far, and `values` from one before.
+  void (*add_stencil)(const void* values, Index stride, Index k, const Tap* taps, Index size,
+                      int first, int count, Row* out);
+  // For `count` points of one tile from `first` on, given that tile's k - 1 rows of memberships u.
+  // Writes (1 - u)^2 times their costs to k rows `stride` apart, going up to a vector too far.
+  void (*flicm_pass_on)(const Flicm& flicm, Index first, int count, const Row* memberships,
+                        void* out, Index stride);
+  // For a tile, given k rows of its neighbours' costs, which it clears. Finds the memberships, adds
+  // to the objective and the k masses after it and to the moments, and returns the largest change.
+  double (*flicm_update)(const Flicm& flicm, Index first, int count, Row* rows, const Row* before,
+                         Row* after, double* sums, double* moments);
 
   // Sparse rows times a dense matrix, and their transpose times one. The dense matrices are
   // row-major and `width` wide, a multiple of vector_size.

@@ -270,7 +270,7 @@ Signal::Signal(const Pixels& pixels, Index n, bool with_heights, Floats room, In
     using Real = decltype(real);
     const Index size = (d + with_heights) * stride;
     if (!room || room.dtype != dtype_of<Real>() || room_size < size) {
-      memory_ = Buffer(size * sizeof(Real));
+      memory_ = Buffer(size * sizeof(Real) + kStripBytes);
       data_ = memory_.data();
     }
     points.dense = MatrixView(static_cast<const Real*>(data_), n, d, 1, stride);

@@ -1,6 +1,7 @@
 #include "fuzzy/assign.hpp"
 #include "fuzzy/checks.hpp"
 #include "fuzzy/models.hpp"
+#include "fuzzy/ordering.hpp"
 #include "fuzzy/spatial/alpha.hpp"
 #include "fuzzy/spatial/bias.hpp"
 #include "fuzzy/spatial/flicm.hpp"
@@ -73,6 +74,22 @@ FuzzyModel with_metric(FuzzyModel model, const Neighborhood& neighborhood,
   return model;
 }
 
+// A plain fit settles m, the metric and the noise, and gives the centres unless the user has.
+void start_flicm(SpatialFit& fit, const Points& points, const Recipe& recipe, FuzzyOptions options,
+                 Executor& executor) {
+  const bool given = !options.initial_centers.empty();
+  if (given) options.max_iter = 1;
+  const Survey found = survey_for_fit(points, recipe.model, options, executor);
+  FuzzyFit plain = solve(points, found, recipe, options, executor);
+  if (given) {
+    plain.model.centers = options.initial_centers;
+  } else {
+    sort_clusters(plain);
+  }
+  fit.model.clusters = std::move(plain.model);
+  fit.report = std::move(plain.report);
+}
+
 }  // namespace
 
 SpatialFit fit(const Image& image, const SpatialOptions& options, const SpatialDestination& out) {
@@ -92,16 +109,19 @@ SpatialFit fit(const Image& image, const SpatialOptions& options, const SpatialD
   if (options.bias_degree > 0)
     pixels.bias = estimate_bias(neighborhood, options.bias_degree, k, executor);
 
-  const bool flicm = is_flicm(options);
-  if (flicm) {
+  if (is_flicm(options)) {
     model.alpha = options.alpha.value_or(1);
-  } else if (options.alpha != 0.0) {
+    const Signal signal = unblended(neighborhood, executor);
+    start_flicm(result, signal.points, recipe, options, executor);
+    fit_flicm(result, neighborhood, signal.points, options.initial_centers.empty(), out, executor);
+    return result;
+  }
+  if (options.alpha != 0.0) {
     recipe.model = with_metric(recipe.model, neighborhood, options, executor);
     if (!model.alpha) model.alpha = default_alpha(neighborhood, {pixels, recipe.model}, executor);
   }
 
-  const double alpha = flicm ? 0 : *model.alpha;
-  const bool plain = *model.alpha == 0;
+  const double alpha = *model.alpha;
   {
     // A blended signal is done with before the memberships are written, so it borrows their array.
     const Signal signal =
@@ -110,16 +130,14 @@ SpatialFit fit(const Image& image, const SpatialOptions& options, const SpatialD
     const Survey found = survey_for_fit(signal.points, recipe.model, options, executor);
     FuzzyFit fitted = solve(signal.points, found, recipe, options, executor);
     finish(fitted, signal.points, found, options,
-           plain ? for_points(pixels, k, out, executor) : Destination(), executor);
+           alpha > 0 ? Destination() : for_points(pixels, out), executor);
     model.clusters = std::move(fitted.model);
     result.report = std::move(fitted.report);
-    if (flicm) {
-      const bool sort = options.initial_centers.empty();
-      if (!sort) model.clusters.centers = options.initial_centers;
-      fit_flicm(result, neighborhood, signal.points, sort, out, executor);
-    }
   }
-  if (plain || flicm) return result;
+  if (alpha == 0) {
+    write_surroundings(pixels, k, out, executor);
+    return result;
+  }
   result.report.objective = segment(model, neighborhood, out, executor);
   for (double& objective : result.report.history) objective *= 1 + alpha;
   return result;
@@ -136,7 +154,7 @@ double predict_into(const SpatialModel& model, const Image& image, const Spatial
   const Neighborhood neighborhood(pixels, model);
   const Index k = model.clusters.n_clusters();
   if (pixels.n_points() == 0) {
-    for_points(pixels, k, out, executor);
+    write_surroundings(pixels, k, out, executor);
     return 0;
   }
   if (model.bias_degree > 0)

@@ -1,15 +1,16 @@
 #include "fuzzy/spatial/flicm.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
+#include <optional>
+#include <utility>
 
 #include "fuzzy/assign.hpp"
 #include "fuzzy/driver.hpp"
 #include "fuzzy/ordering.hpp"
-#include "fuzzy/spatial/coupling.hpp"
+#include "fuzzy/spatial/ledger.hpp"
 #include "fuzzy/spatial/output.hpp"
-#include "runtime/checks.hpp"
-#include "runtime/memory.hpp"
 
 namespace softroot::fuzzy::spatial {
 namespace {
@@ -20,28 +21,28 @@ Frame frame_for(const FuzzyModel& model, const Points& points, Executor& executo
 }
 
 // Rows for the driver, whose every pass is also a sweep over the memberships. All points read the
-// sweep before. Threads take bands of tiles and update them in place, except near a band's ends:
-// another thread reads those tiles, so they alternate between two homes.
+// sweep before.
 class Sweeps final : public Rows {
  public:
   Sweeps(const SpatialModel& model, const Neighborhood& neighborhood, const Points& points,
-         Executor& executor)
+         Floats room, Executor& executor)
       : k_(model.clusters.n_clusters()),
         tol_(model.tol),
         frame_(frame_for(model.clusters, points, executor)),
         table_(points, model.clusters, frame_, executor),
         kernels_(table_.kernels()),
         rule_(rescaled(model.clusters, 1 / table_.geometry().cost_unit)),
+        fused_(rule_.m == 2 && !has_noise(rule_) && model.clusters.metric == Metric::euclidean &&
+               !frame_.has_partial_rows && k_ <= Flicm::kMostClusters &&
+               points.cols() <= Flicm::kMostChannels && points.dtype() == kernels_.dtype),
         coupling_(neighborhood, *model.alpha),
-        n_bands_(
-            std::min(table_.n_blocks(k_),
-                     2 * std::clamp<Index>(coupling_.size / (64 * coupling_.lag + 1), 1, 32))) {
-    find_homes();
+        ledger_(coupling_, table_, k_, n_kept(), room),
+        windows_(executor.n_threads()) {
     const Prototypes start = geometry().from_model();
     table_.for_each_tile(k_, table_.n_blocks(k_), [&](Index, const Tile& tile, Cursor& cursor) {
       Row* rows = cursor.costs(tile, start, is_absolute(rule_));
       to_memberships(kernels_, rule_, rows, k_, tile.count);
-      std::copy_n(rows, k_, kept(tile));
+      std::copy_n(rows, n_kept(), ledger_.last(index_of(tile)));
     });
   }
 
@@ -50,19 +51,11 @@ class Sweeps final : public Rows {
   Sums sums(const Prototypes& prototypes, const Rule&, bool) const override {
     const Index size = Sums::moments_at(k_) + geometry().n_moments(k_);
     // A column for each band, ending in its largest change and in room that keeps threads apart.
-    Eigen::MatrixXd bands = Eigen::MatrixXd::Zero(size + 256, n_bands_);
-    sweep(prototypes, [&](Index band, const Tile& tile, Cursor& cursor, Row* rows) {
-      double *sums = bands.col(band).data(), &change = sums[size];
-      Row* g = cursor.area(1);
-      std::copy_n(rows, k_, g);
-      sums[0] += to_weights(kernels_, rule_, g, k_, *tile.weight, tile.count, nullptr);
-      if (is_absolute(rule_)) cursor.scale_up_partial(tile, g, k_);
-      kernels_.add_totals(g, k_, tile.count, sums + 1);
-      geometry().add_moments(tile, prototypes, g, sums + Sums::moments_at(k_), cursor.scratch());
-      to_memberships(kernels_, rule_, rows, k_, tile.count);
-      if (change >= tol_) return;
-      change =
-          std::max(change, kernels_.largest_change(kept(tile), rows, k_, *tile.weight, tile.count));
+    Eigen::MatrixXd bands = Eigen::MatrixXd::Zero(size + 256, ledger_.n_bands());
+    for_each_band([&](Index band, Window& window) {
+      double* sums = bands.col(band).data();
+      sums[size] = fused_ ? update_fused(band, window, prototypes, sums)
+                          : update(band, window, prototypes, sums);
     });
     change_ = bands.row(size).maxCoeff();
     Sums total;
@@ -97,78 +90,132 @@ class Sweeps final : public Rows {
   // A last sweep, into the caller's arrays. Cluster j of the output is order[j].
   double write(const Prototypes& prototypes, const std::vector<Index>& order,
                const SpatialDestination& out) {
-    sweep(prototypes, [](Index, const Tile&, Cursor&, Row*) {});
-    const auto costs_of = [&](const Tile& tile, Cursor& cursor) {
-      for (Index j = 0; j < k_; ++j) cursor.area(0)[j] = kept(tile)[order[j]];
-      return cursor.area(0);
+    const auto copy = [&](const Tile& tile, Row* rows, bool back) {
+      const Index bytes = tile.count * kernels_.real_size;
+      for (Index j = 0; j < k_; ++j) {
+        std::byte* plot = ledger_.plot(index_of(tile)) + j * bytes;
+        if (back) kernels_.fill(1, tile.count, rows[j]);  // For the spare lanes.
+        std::memcpy(back ? rows[j].bytes : plot, back ? plot : rows[order[j]].bytes, bytes);
+      }
+      return rows;
     };
-    return assign(table_, costs_of, for_points(coupling_.pixels, k_, out, table_.executor()));
+    for_each_band([&](Index band, Window& window) {
+      for_full_costs(band, window, prototypes,
+                     [&](const Tile& tile, Cursor&, Row* rows) { copy(tile, rows, false); });
+    });
+    const double objective = assign(
+        table_, [&](const Tile& tile, Cursor& cursor) { return copy(tile, cursor.area(0), true); },
+        for_points(coupling_.pixels, out));
+    write_surroundings(coupling_.pixels, k_, out, table_.executor());
+    return objective;
   }
 
  private:
-  Index first_tile(Index band) const { return table_.n_tiles() * band / n_bands_; }
+  Index n_kept() const { return fused_ ? k_ - 1 : k_; }
+  Index index_of(const Tile& tile) const { return tile.first / kernels_.tile_size; }
 
-  void find_homes() {
-    const Index n_tiles = table_.n_tiles(), tile_size = kernels_.tile_size;
-    homes_[0].resize(n_tiles);
-    std::iota(homes_[0].begin(), homes_[0].end(), 0);
-    homes_[1] = homes_[0];
-    Index n_homes = n_tiles;
-    for (Index band = 1; band < n_bands_; ++band) {
-      const Index seam = first_tile(band) * tile_size;
-      const Index first = coupling_.point_from(coupling_.slot_of(seam) - coupling_.lag);
-      const Index end = coupling_.point_from(coupling_.slot_of(seam - 1) + coupling_.lag + 1);
-      for (Index t = first / tile_size; t * tile_size < end; ++t) {
-        if (homes_[1][t] == t) homes_[1][t] = n_homes++;
-      }
-    }
-    require_memory(1.0 * n_homes * k_ * sizeof(Row),
-                   text("FLICM on ", table_.points().rows(), " points and ", k_, " clusters"),
-                   "The other methods keep no memberships while they iterate.");
-    memory_ = Buffer(n_homes * k_ * sizeof(Row));
+  Flicm usual_form(const Prototypes& prototypes) const {
+    return {table_.points().dense, frame_.origin.data(),           frame_.scale.data(),
+            frame_.weight_scale,   prototypes.coefficients.data(), k_};
   }
 
-  // What the last sweep left for the tile, or where this one leaves its own.
-  Row* kept(const Tile& tile, bool next = false) const {
-    return memory_.data<Row>() + homes_[odd_ != next][tile.first / kernels_.tile_size] * k_;
-  }
-
-  // (1 - u)^m D
-  const Row* passed_on(const Tile& tile, Cursor& cursor, const Prototypes& prototypes) const {
-    if (tile.first + tile.count < table_.points().rows()) {
-      kernels_.prefetch(kept(tile) + k_, k_ * sizeof(Row), k_);
+  // What points pass on to their neighbours: (1 - u)^m D.
+  Window::Values passed_on(const Prototypes& prototypes, Cursor& cursor) const {
+    if (fused_) {
+      return [this, flicm = usual_form(prototypes)](Index point, int count, auto... out) {
+        const Row* memberships = ledger_.last(point / kernels_.tile_size);
+        kernels_.flicm_pass_on(flicm, point, count, memberships, out...);
+      };
     }
-    Row *costs = cursor.costs(tile, prototypes, is_absolute(rule_)), &rest = *cursor.area(1);
-    for (Index j = 0; j < k_; ++j) {
-      kernels_.affine(kept(tile)[j], -1, 1, tile.count, rest);
-      if (rule_.m == 2) {
-        kernels_.multiply(rest, rest, tile.count, rest);
-      } else {
-        kernels_.absolute(rest, tile.count, rest);  // Rounding can put u just above 1.
-        kernels_.power(rest, rule_.m, tile.count, rest);
-      }
-      kernels_.multiply(costs[j], rest, tile.count, costs[j]);
-    }
-    return costs;
-  }
-
-  // Gives body(band, tile, cursor, rows) the tile's full costs, and keeps what it makes of them.
-  template <class Body>
-  void sweep(const Prototypes& prototypes, const Body& body) const {
-    table_.executor().for_each(n_bands_, [&](Index band, int) {
-      Cursor cursor(table_, k_), ahead(table_, k_);
-      Window window(coupling_, kernels_, k_, first_tile(band) * kernels_.tile_size,
-                    [&](Index t) { return passed_on(ahead.read(t), ahead, prototypes); });
-      for (Index t = first_tile(band); t < first_tile(band + 1); ++t) {
+    return [&, held = Index{-1}](Index point, int count, std::byte* out, Index stride) mutable {
+      const Index t = point / kernels_.tile_size, bytes = kernels_.real_size;
+      Row *costs = cursor.area(0), &rest = *cursor.area(1);
+      if (std::exchange(held, t) != t) {
         const Tile tile = cursor.read(t);
-        Row* rows = cursor.costs(tile, prototypes, is_absolute(rule_));
-        window.add_neighbors(tile, rows);
-        body(band, tile, cursor, rows);
-        std::copy_n(rows, k_, kept(tile, true));
-        if (t % 64 == 63) table_.executor().checkpoint();
+        cursor.costs(tile, prototypes, is_absolute(rule_));
+        for (Index j = 0; j < k_; ++j) {
+          kernels_.affine(ledger_.last(t)[j], -1, 1, tile.count, rest);
+          kernels_.absolute(rest, tile.count, rest);  // Rounding can put u just above 1.
+          kernels_.power(rest, rule_.m, tile.count, rest);
+          kernels_.multiply(costs[j], rest, tile.count, costs[j]);
+        }
       }
+      for (Index j = 0; j < k_; ++j) {
+        const std::byte* values = costs[j].bytes + point % kernels_.tile_size * bytes;
+        std::memcpy(out + j * stride * bytes, values, count * bytes);
+      }
+    };
+  }
+
+  // Gives body(tile index, count, cursor) the tiles of a band, with the window ready for each.
+  template <class Body>
+  void for_tiles(Index band, Window& window, const Prototypes& prototypes, const Body& body) const {
+    Cursor cursor(table_, k_), ahead(table_, k_);
+    const Index first = ledger_.first_tile(band), end = ledger_.first_tile(band + 1);
+    const Index size = kernels_.tile_size;
+    window.start_at(first * size, passed_on(prototypes, ahead));
+    std::fill_n(cursor.area(0), k_, Row{});
+    for (Index t = first; t < end; ++t) {
+      body(t, static_cast<int>(std::min(size, table_.points().rows() - t * size)), cursor);
+      if (t % 64 == 63) table_.executor().checkpoint();
+    }
+  }
+
+  // Gives body(tile, cursor, rows) each tile's costs with its neighbours' added.
+  template <class Body>
+  void for_full_costs(Index band, Window& window, const Prototypes& prototypes,
+                      const Body& body) const {
+    for_tiles(band, window, prototypes, [&](Index t, int count, Cursor& cursor) {
+      const Tile tile = cursor.read(t);
+      Row* rows = cursor.costs(tile, prototypes, is_absolute(rule_));
+      window.add_neighbors(tile.first, count, rows);
+      body(tile, cursor, rows);
     });
-    odd_ = !odd_;
+  }
+
+  // Renews a band's memberships, adds to its sums, and returns its largest change.
+  double update(Index band, Window& window, const Prototypes& prototypes, double* sums) const {
+    double change = 0;
+    for_full_costs(band, window, prototypes, [&](const Tile& tile, Cursor& cursor, Row* g) {
+      const Index t = index_of(tile);
+      const int count = tile.count;
+      Row* u = cursor.area(1);
+      std::copy_n(g, k_, u);
+      to_memberships(kernels_, rule_, u, k_, count);
+      change =
+          std::max(change, kernels_.largest_change(ledger_.last(t), u, k_, *tile.weight, count));
+      std::copy_n(u, k_, ledger_.next(t));
+      sums[0] += to_weights(kernels_, rule_, g, k_, *tile.weight, count, nullptr);
+      if (is_absolute(rule_)) cursor.scale_up_partial(tile, g, k_);
+      kernels_.add_totals(g, k_, count, sums + 1);
+      geometry().add_moments(tile, prototypes, g, sums + Sums::moments_at(k_), cursor.scratch());
+    });
+    return change;
+  }
+
+  double update_fused(Index band, Window& window, const Prototypes& prototypes,
+                      double* sums) const {
+    const Flicm flicm = usual_form(prototypes);
+    double change = 0;
+    for_tiles(band, window, prototypes, [&](Index t, int count, Cursor& cursor) {
+      const Index first = t * kernels_.tile_size;
+      window.add_neighbors(first, count, cursor.area(0));
+      change = std::max(change,
+                        kernels_.flicm_update(flicm, first, count, cursor.area(0), ledger_.last(t),
+                                              ledger_.next(t), sums, sums + Sums::moments_at(k_)));
+    });
+    return change;
+  }
+
+  // One sweep: body(band, window).
+  template <class Body>
+  void for_each_band(const Body& body) const {
+    table_.executor().for_each(ledger_.n_bands(), [&](Index band, int worker) {
+      std::optional<Window>& window = windows_[worker];
+      if (!window) window.emplace(coupling_, kernels_, k_);
+      body(band, *window);
+    });
+    ledger_.end_sweep();
   }
 
   Index k_;
@@ -177,11 +224,10 @@ class Sweeps final : public Rows {
   Table table_;
   const Kernels& kernels_;
   Rule rule_;
+  bool fused_;  // The usual form has kernels of its own, which infer the last membership.
   Coupling coupling_;
-  Index n_bands_;
-  std::vector<Index> homes_[2];
-  Buffer memory_;
-  mutable bool odd_ = false;
+  mutable Ledger ledger_;
+  mutable std::vector<std::optional<Window>> windows_;  // One for each thread.
   mutable double change_ = 0;
 };
 
@@ -196,7 +242,7 @@ std::vector<Index> as_they_are(Index k) {
 void fit_flicm(SpatialFit& fit, const Neighborhood& neighborhood, const Points& points, bool sort,
                const SpatialDestination& out, Executor& executor) {
   SpatialModel& model = fit.model;
-  Sweeps sweeps(model, neighborhood, points, executor);
+  Sweeps sweeps(model, neighborhood, points, out.memberships, executor);
   const Geometry& geometry = sweeps.geometry();
   executor.begin_stage("FLICM", model.max_iter);
   Descent descent = sweeps.move_centers(model.max_iter);
@@ -213,7 +259,7 @@ void fit_flicm(SpatialFit& fit, const Neighborhood& neighborhood, const Points& 
 
 double apply_flicm(const SpatialModel& model, const Neighborhood& neighborhood,
                    const Points& points, const SpatialDestination& out, Executor& executor) {
-  Sweeps sweeps(model, neighborhood, points, executor);
+  Sweeps sweeps(model, neighborhood, points, out.memberships, executor);
   const Prototypes prototypes = sweeps.geometry().from_model();
   executor.begin_stage("FLICM", model.max_iter);
   sweeps.hold_centers(prototypes, model.max_iter);

@@ -63,12 +63,15 @@ void write_surroundings(const Pixels& pixels, const Block& block, Index k,
   blank(out, done, block.end_pixel, k, pixels.n_channels());
 }
 
-Destination for_points(const Pixels& pixels, Index k, const SpatialDestination& out,
-                       Executor& executor) {
+void write_surroundings(const Pixels& pixels, Index k, const SpatialDestination& out,
+                        Executor& executor) {
   if (pixels.blocks.empty()) blank(out, 0, pixels.image.values.size(), k, pixels.n_channels());
   executor.for_each(static_cast<Index>(pixels.blocks.size()), [&](Index block, int) {
     write_surroundings(pixels, pixels.blocks[block], k, out);
   });
+}
+
+Destination for_points(const Pixels& pixels, const Destination& out) {
   return scattered(out, pixels.spans.data(), pixels.spans.data() + pixels.spans.size());
 }
 

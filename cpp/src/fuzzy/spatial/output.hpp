@@ -13,8 +13,9 @@ Destination scattered(Destination out, const Span* first, const Span* last);
 void write_surroundings(const Pixels& pixels, const Block& block, Index n_clusters,
                         const SpatialDestination& out);
 
-// Does that for the whole image, and returns where all the points go.
-Destination for_points(const Pixels& pixels, Index n_clusters, const SpatialDestination& out,
-                       Executor& executor);
+// The same two for the whole image.
+Destination for_points(const Pixels& pixels, const Destination& out);
+void write_surroundings(const Pixels& pixels, Index n_clusters, const SpatialDestination& out,
+                        Executor& executor);
 
 }  // namespace softroot::fuzzy::spatial
