@@ -9,6 +9,7 @@
 #include "fuzzy/assign.hpp"
 #include "fuzzy/models.hpp"
 #include "fuzzy/spatial/alpha.hpp"
+#include "fuzzy/spatial/denoise.hpp"
 #include "runtime/checks.hpp"
 #include "runtime/random.hpp"
 
@@ -17,7 +18,6 @@ namespace {
 
 constexpr Index kSampleSize = 16'000;
 constexpr Index kReachesInAxis = 16;  // How near the pixels of a pair are.
-constexpr double kLeastAlpha = 0.3;   // Below this, denoising is not worth its time.
 constexpr int kMostRounds = 100;
 constexpr double kTolerance = 1e-4;  // On the root mean square change of the field.
 constexpr int kRoundsPerFactoring = 8;
@@ -64,26 +64,42 @@ FuzzyModel pilot_model(const Eigen::MatrixXd& values, Index k, Executor& executo
   return solve(data, survey, recipe, options, executor).model;
 }
 
+// A sample of the pixels, followed by a nearby place for each.
+std::vector<Place> pairs_in(const Pixels& pixels) {
+  std::vector<Place> places;
+  for (const Index pixel : pixels.sample(kSampleSize)) places.push_back(pixels.place_of(pixel));
+  Random random(0);
+  for (Place place : std::vector(places)) {
+    for (int axis = 0; axis < 3; ++axis) {
+      const Index reach = pixels.bounds.length(axis) / kReachesInAxis + 1;
+      place[axis] = std::clamp(place[axis] + random.below(2 * reach + 1) - reach,
+                               pixels.bounds.first[axis], pixels.bounds.end[axis] - 1);
+    }
+    places.push_back(place);
+  }
+  return places;
+}
+
 class Estimate {
  public:
   Estimate(const Neighborhood& neighborhood, Field& field, Index k, Executor& executor)
-      : neighborhood_(neighborhood),
-        alpha_(default_alpha(neighborhood, {neighborhood.pixels, {}}, executor)),
-        pixel_(neighborhood.pixels.n_channels()),
-        coefficients_(field.coefficients),
-        executor_(executor) {
+      : coefficients_(field.coefficients), executor_(executor) {
     const Pixels& pixels = neighborhood.pixels;
-    const auto sample = pixels.sample(kSampleSize);
-    const auto n = static_cast<Index>(sample.size());
-    basis_.resize(n, field.n_terms());
-    values_.resize(n, pixels.n_channels());
-    for (Index i = 0; i < n; ++i) {
-      const Place place = pixels.place_of(sample[i]);
-      values_.row(i) = read_denoised(place);
-      for (Index t = 0; t < field.n_terms(); ++t) basis_(i, t) = field.term(t, place);
+    const std::vector<Place> places = pairs_in(pixels);
+    const Index n = static_cast<Index>(places.size()) / 2;
+    const double alpha = default_alpha(neighborhood, {pixels, {}}, executor);
+    const Eigen::MatrixXd values = read_denoised(neighborhood, places, alpha, executor);
+    Eigen::MatrixXd slopes(n, field.n_terms());
+    basis_.resizeLike(slopes);
+    for (Index t = 0; t < field.n_terms(); ++t) {
+      for (Index i = 0; i < n; ++i) {
+        basis_(i, t) = field.term(t, places[i]);
+        slopes(i, t) = basis_(i, t) - field.term(t, places[n + i]);
+      }
     }
+    values_ = values.topRows(n);
     field_.setOnes(n, values_.cols());
-    start_from_slopes(pixels, field, sample);
+    start_from_slopes(slopes, (values_.array() / values.bottomRows(n).array()).log());
     observed_ = (values_.array() == values_.array()).cast<double>();
     for (Index f = 0; f < values_.cols(); ++f) normalize(f);
     memberships_.resize(n, k);
@@ -103,23 +119,6 @@ class Estimate {
   }
 
  private:
-  // A noisy pixel is blended with its neighbours' mean, as in a fit.
-  const Eigen::RowVectorXd& read_denoised(const Place& at) {
-    const Pixels& pixels = neighborhood_.pixels;
-    pixels.read_one(at, pixel_.data());
-    if (alpha_ < kLeastAlpha) return pixel_;
-    neighborhood_.find(at, neighbors_);
-    Eigen::ArrayXXd sums = Eigen::ArrayXXd::Zero(pixel_.size(), 3);
-    auto shift = sums.col(0), total = sums.col(1), step = sums.col(2);
-    for (const auto& [place, weight] : neighbors_) {
-      pixels.read_one(place, step.data());
-      step -= pixel_.transpose().array();
-      shift += (step == step).select(weight * step, 0);
-      total += (step == step).cast<double>() * weight;
-    }
-    return pixel_ += (alpha_ / (1 + alpha_) * shift / total.max(kLeastMass)).matrix().transpose();
-  }
-
   // Gain is relative, so channels are compared in units of their own brightness.
   void normalize(Index f) {
     const Eigen::ArrayXd known = (observed_.col(f).array() > 0).select(values_.col(f), 0);
@@ -134,27 +133,11 @@ class Estimate {
 
   // Clusters of the raw image may follow the field instead of the classes, and never recover. But
   // most pairs of nearby pixels share a class, so their ratios give the field's slope.
-  void start_from_slopes(const Pixels& pixels, const Field& field,
-                         const std::vector<Index>& sample) {
-    const Index n = basis_.rows();
-    Eigen::MatrixXd slopes = basis_, ratios(n, values_.cols());
-    Random random(0);
-    for (Index i = 0; i < n; ++i) {
-      Place place = pixels.place_of(sample[i]);
-      for (int axis = 0; axis < 3; ++axis) {
-        const Index reach = pixels.bounds.length(axis) / kReachesInAxis + 1;
-        place[axis] = std::clamp(place[axis] + random.below(2 * reach + 1) - reach,
-                                 pixels.bounds.first[axis], pixels.bounds.end[axis] - 1);
-      }
-      ratios.row(i) = read_denoised(place);
-      for (Index t = 0; t < field.n_terms(); ++t) slopes(i, t) -= field.term(t, place);
-    }
-    ratios = (values_.array() / ratios.array()).log();
-
-    const auto projection = factored(basis_, Eigen::VectorXd::Ones(n));
+  void start_from_slopes(const Eigen::MatrixXd& slopes, const Eigen::ArrayXXd& log_ratios) {
+    const auto projection = factored(basis_, Eigen::VectorXd::Ones(basis_.rows()));
     for (Index f = 0; f < values_.cols(); ++f) {
       executor_.checkpoint();
-      const Eigen::ArrayXd logs = basis_ * robust_fit(slopes, ratios.col(f));
+      const Eigen::ArrayXd logs = basis_ * robust_fit(slopes, log_ratios.col(f));
       const Eigen::VectorXd start = (logs - logs.mean()).min(2.0).exp();
       coefficients_.col(f) = projection.solve(basis_.transpose() * start);
       evaluate(f);
@@ -198,10 +181,6 @@ class Estimate {
     evaluate(f);
   }
 
-  const Neighborhood& neighborhood_;
-  double alpha_;
-  Eigen::RowVectorXd pixel_;
-  std::vector<Neighbor> neighbors_;
   Eigen::MatrixXd& coefficients_;
   Executor& executor_;
   Eigen::MatrixXd basis_, values_, observed_, field_;  // A row for each sampled pixel.
