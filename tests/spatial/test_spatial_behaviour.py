@@ -118,6 +118,42 @@ def test_each_channel_gets_its_own_bias_field(width):
     assert np.mean(fitted.labels_[mask] == truth[mask]) > 0.98
 
 
+@pytest.mark.parametrize(
+    ("shape", "edges", "sd", "floor"),
+    [
+        ((128, 128), [0.4, 0.7], 22, 0.95),
+        ((128, 128), [0.4, 0.7], 26, 0.9),
+        ((48,) * 3, [0.5, 0.75], 16, 0.95),
+    ],
+)
+def test_a_bias_field_does_not_absorb_noisy_rings(shape, edges, sd, floor):
+    radius = np.linalg.norm(np.meshgrid(*(np.linspace(-1, 1, n) for n in shape)), axis=0)
+    truth, mask = np.digitize(radius, edges), radius < 1
+    shaded = (100 + 40 * truth) * np.linspace(0.7, 1.3, shape[-1])
+    image = np.random.default_rng(5).normal(shaded, sd)
+    labels = model(bias_degree=3, channel_axis=None).fit(image, mask=mask).labels_
+    assert np.mean(labels[mask] == truth[mask]) > floor
+
+
+def test_a_mask_of_one_band_serves_all():
+    image, mask = np.moveaxis(bands(patches((30, 40))), -1, 0), holes((30, 40))
+    flat, banded = (model(channel_axis=0).fit(image, mask=m) for m in (mask, mask[None]))
+    np.testing.assert_array_equal(banded.memberships_, flat.memberships_)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_graph_may_be_unordered_and_repeat_entries(method):
+    rng = np.random.default_rng(0)
+    X, columns = rng.normal(size=(40, 2)), rng.integers(40, size=400)
+    graph = sparse.csr_array((np.ones(400), columns.copy(), np.arange(0, 401, 10)), shape=(40, 40))
+    raw, tidy = (
+        model(method=method, alpha=1).fit(X, neighbors=g) for g in (graph, graph.toarray())
+    )
+    np.testing.assert_array_equal(raw.memberships_, tidy.memberships_)
+    np.testing.assert_array_equal(graph.indices, columns)
+    assert not graph.has_canonical_format
+
+
 def test_no_cluster_is_spent_on_a_few_wild_pixels():
     image = noisy(TRUTH, sd=5)
     expected = model(noise="auto").fit(image).cluster_centers_

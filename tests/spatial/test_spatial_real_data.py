@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 from shared_data import data_path
-from softroot import SpatialFuzzyCMeans
+from softroot import SpatialFuzzyCMeans, metrics
 
 FIELDS = {
     "none": lambda x, y, z: 1,
@@ -20,6 +20,7 @@ FIELDS = {
         ("none", 0, None, 0.87),
         ("none", 19, None, 0.77),
         ("saddle", 6.4, 3, 0.84),
+        ("saddle", 26, 3, 0.69),
         ("steep", 6.4, 2, 0.84),
     ],
 )
@@ -41,9 +42,17 @@ def test_lyon_districts_give_the_figures_of_geocmeans():
     edges = pd.read_csv(data_path("tables/lyon_iris/queen_edges.csv")).to_numpy()
     graph = sparse.coo_array((np.ones(len(edges)), edges.T), shape=(len(X), len(X)))
     model = SpatialFuzzyCMeans(4, m=1.5, alpha=0.7, tol=1e-9, random_state=0)
-    u = model.fit((X - X.mean()) / X.std(), neighbors=graph + graph.T).memberships_
+    Z = ((X - X.mean()) / X.std()).to_numpy()
+    u = model.fit(Z, neighbors=graph + graph.T).memberships_
     indices = [(u**2).sum() / len(u), -(u * np.log(u)).sum() / len(u)]
     assert_allclose(indices, [0.591952, 0.765253], rtol=1e-4)  # geocmeans 0.3.4, loosely converged
     assert_allclose([*indices, model.objective_], [0.5919771, 0.7652232, 2979.571510], rtol=2e-7)
+    centers = u.T @ Z / u.sum(axis=0)[:, None]
+    indices = [
+        metrics.fuzzy_silhouette(Z, u, metric="sqeuclidean"),
+        metrics.xie_beni(Z, u, centers, m=1.5),
+        2 * metrics.fukuyama_sugeno(Z, u, centers, m=1.5),
+    ]
+    assert_allclose(indices, [0.370299, 1.975614, 2228.507], rtol=1e-3)
     scaled = model.set_params(metric="seuclidean").fit(X, neighbors=graph + graph.T)
     assert_allclose(scaled.memberships_, u, atol=1e-6)

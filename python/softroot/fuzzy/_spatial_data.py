@@ -64,6 +64,8 @@ def as_scene(X: Any, channel_axis: Any, mask: Any, neighbors: Any, spacing: Any)
         mask = _as_mask(mask)
         if mask.shape == values.shape[:-1]:
             mask = mask[..., None]
+        elif mask.ndim == array.ndim and channels_last(mask).shape == (*values.shape[:-1], 1):
+            mask = channels_last(mask)  # One band for all, as rasterio reads a mask's file.
         elif mask.shape == array.shape:
             missing, mask = ~mask if missing is None else ~mask | missing, None
         else:
@@ -155,4 +157,5 @@ def _as_graph(neighbors: Any, index: Any) -> dict[str, Any]:
         if len(index) == len(positions) and positions.keys() == set(index):
             order = [positions[name] for name in index]
             matrix = matrix[order][:, order]
+    matrix.has_canonical_format = True  # The core orders each row as it reads it: spare the copy.
     return _sparse_points(matrix)

@@ -46,6 +46,20 @@ void check_graph(const Image& image, const SpatialSettings& settings) {
   });
 }
 
+// A row of a graph may be in any order, and repeated entries add up.
+void merge_repeats(std::vector<Neighbor>& row) {
+  std::sort(row.begin(), row.end(), [](auto& a, auto& b) { return a.place[2] < b.place[2]; });
+  std::size_t size = 0;
+  for (const Neighbor& neighbor : row) {
+    if (size > 0 && row[size - 1].place[2] == neighbor.place[2]) {
+      row[size - 1].weight += neighbor.weight;
+    } else {
+      row[size++] = neighbor;
+    }
+  }
+  row.resize(size);
+}
+
 // In units of the finest axis that has neighbours.
 std::array<double, 3> relative_spacing(const Pixels& pixels) {
   const std::vector<double>& given = pixels.image.spacing;
@@ -119,15 +133,16 @@ void Neighborhood::find(const Place& at, std::vector<Neighbor>& neighbors) const
 
   const SparseView& graph = pixels.image.neighbors;
   const Index row = at[2];
-  double largest = 0;
   visit(graph.values, [&](auto* weights) {
     for (Index i = graph.row_starts[row]; i < graph.row_starts[row + 1]; ++i) {
       const auto weight = static_cast<double>(weights[i * graph.values.row_stride]);
       if (weight == 0 || graph.columns[i] == row) continue;
       neighbors.push_back({{0, 0, graph.columns[i]}, weight});
-      largest = std::max(largest, weight);
     }
   });
+  merge_repeats(neighbors);
+  double largest = 0;
+  for (const Neighbor& neighbor : neighbors) largest = std::max(largest, neighbor.weight);
   // The heaviest neighbour counts as an adjacent pixel does.
   const double adjacent = settings_.method == SpatialMethod::flicm ? 0.5 : 1;
   for (Neighbor& neighbor : neighbors) neighbor.weight = neighbor.weight / largest * adjacent;
