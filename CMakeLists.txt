@@ -23,7 +23,9 @@ function(softroot_configure target)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON
                         CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
   if(NOT MSVC)
-    target_compile_options(${target} PRIVATE -Wall -Wextra $<$<BOOL:${SOFTROOT_WERROR}>:-Werror>)
+    # A parent project's -ffast-math would hide NaN, which marks missing data.
+    target_compile_options(${target} PRIVATE -fno-fast-math -Wall -Wextra
+                           $<$<BOOL:${SOFTROOT_WERROR}>:-Werror>)
   endif()
 endfunction()
 

@@ -175,8 +175,13 @@ def time_peer(name, make, k):
     import fcmeans
 
     X = make()
-    model = partial(getattr(fcmeans, name), n_clusters=k, error=1e-9, random_state=0)
-    return iteration_time(lambda t: model(max_iter=t).fit(X), 1, 3)
+
+    def fit(n_iterations):
+        model = getattr(fcmeans, name)(n_clusters=k, max_iter=n_iterations, random_state=0)
+        model.error = 0  # Its constructor would refuse this.
+        model.fit(X)
+
+    return iteration_time(fit, 1, 3)
 
 
 def start_for(X, k):

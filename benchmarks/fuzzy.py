@@ -42,8 +42,10 @@ def scikit_fuzzy(X, k, m, start, n_iterations):
 def fuzzy_c_means(X, k, m, start, n_iterations):
     from fcmeans import FCM
 
-    limits = {"max_iter": n_iterations, "error": 1e-9} if n_iterations else {}
-    model = FCM(n_clusters=k, m=m, random_state=0, **limits)
+    model = FCM(n_clusters=k, m=m, random_state=0)
+    if n_iterations:
+        # Its constructor wants a positive error, which a collapsed fit meets within a few steps.
+        model.max_iter, model.error = n_iterations, 0
     model.fit(X)
     return model.centers
 
@@ -80,6 +82,7 @@ def time_iteration(fit, shape, few, many, dtype=np.float64, options=None):
 
 def time_e1071(shape):
     n, d, k, m = shape
+    extra = 8 if d < 10 else 3  # Its set-up is long and uneven, beside a narrow iteration.
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "x.bin")
         blobs(n, d, k, spread=2 / np.sqrt(d))[0].T.tofile(path)
@@ -87,7 +90,8 @@ def time_e1071(shape):
             x <- matrix(readBin("{path}", "double", {n * d}), {n})
             run <- function(t) system.time(e1071::cmeans(x, 0.9 * x[1:{k}, ], iter.max = t, m = {m},
                                                          control = list(reltol = 1e-300)))[[3]]
-            cat((min(run(3), run(3)) - min(run(1), run(1))) / 2)"""
+            best <- function(t) min(replicate({3 if d < 10 else 1}, run(t)))
+            cat((best({1 + extra}) - best(1)) / {extra})"""
         done = subprocess.run(["Rscript", "-e", script], capture_output=True, text=True)
     return float(done.stdout) if done.returncode == 0 else None
 
@@ -98,13 +102,13 @@ def iteration():
         label = "{:,} x {}, {}, {:g}".format(*shape)
         peers = [isolated(time_iteration, fit, shape, 2, 6) for fit in INSTALLED.values()]
         peers.append(time_e1071(shape) if shutil.which("Rscript") else None)
-        ours = isolated(time_iteration, softroot, shape, 3, 33)
+        ours = isolated(time_iteration, softroot, shape, 3, 53)
         lead = min(filter(None, peers)) / ours
         against_peers.append([label, *map(ms, peers), ms(ours), times(lead)])
 
         others = [
-            isolated(time_iteration, softroot, shape, 3, 33, np.float32),
-            isolated(time_iteration, softroot, shape, 3, 33, np.float64, {"n_threads": 1}),
+            isolated(time_iteration, softroot, shape, 3, 53, np.float32),
+            isolated(time_iteration, softroot, shape, 3, 53, np.float64, {"n_threads": 1}),
             isolated(time_iteration, softroot, shape, 3, 33, environment={"SOFTROOT_ISA": "avx2"}),
             isolated(time_iteration, hard_k_means, shape, 2, 12),
         ]
