@@ -176,12 +176,11 @@ def time_peer(name, make, k):
 
     X = make()
 
-    def fit(n_iterations):
-        model = getattr(fcmeans, name)(n_clusters=k, max_iter=n_iterations, random_state=0)
-        model.error = 0  # Its constructor would refuse this.
-        model.fit(X)
-
-    return iteration_time(fit, 1, 3)
+    model = partial(getattr(fcmeans, name), n_clusters=k, error=1e-9, random_state=0)
+    seconds = iteration_time(lambda t: model(max_iter=t).fit(X), 1, 3)
+    # These two first run max_iter iterations of a simpler model.
+    simpler = {"GG": "GK", "PCM": "FCM"}.get(name)
+    return seconds - time_peer(simpler, make, k) if simpler else seconds
 
 
 def start_for(X, k):
