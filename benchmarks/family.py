@@ -194,7 +194,9 @@ def time_ours(name, options, make, k):
     model = getattr(softroot, name)(k, init=start_for(X, k), tol=0, **options)
     settings = {"accelerate": False} | ({} if "membership" in options else {"m": 2})
     model.set_params(**{key: value for key, value in settings.items() if key in vars(model)})
-    seconds = iteration_time(lambda t: model.set_params(max_iter=t).fit(X), 3, 23)
+    seconds = iteration_time(
+        lambda t: model.set_params(max_iter=t).fit(X), 3, 23 if sparse.issparse(X) else 83
+    )
     # These run max_iter fuzzy iterations first.
     return seconds - time_ours("FuzzyCMeans", {}, make, k) if "Possibilistic" in name else seconds
 

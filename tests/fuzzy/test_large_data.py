@@ -109,7 +109,11 @@ def test_a_bad_cell_is_placed_in_its_block():
         sr.FuzzyCMeans().fit(da.from_array(data, UNEVEN))
 
 
-@pytest.mark.parametrize("model", [model for model in MODELS if model not in SUMMABLE], ids=repr)
+@pytest.mark.parametrize(
+    "model",
+    [sr.SpatialFuzzyCMeans(), *(model for model in MODELS if model not in SUMMABLE)],
+    ids=repr,
+)
 def test_other_models_refuse_without_reading_a_block(model):
     def never(block):
         raise AssertionError("a block was computed")

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from softroot.fuzzy._data import Table, _is_readable, _sparse_points, as_table
+from softroot.fuzzy._data import Table, _is_readable, _sparse_points, as_table, is_lazy
 
 
 @dataclass(slots=True)
@@ -37,6 +37,11 @@ class Scene:
 
 def as_scene(X: Any, channel_axis: Any, mask: Any, neighbors: Any, spacing: Any) -> Scene:
     """Prepare an image, or a table with ``neighbors``, copying only what must be converted."""
+    if is_lazy(X):
+        raise ValueError(
+            "A spatial model needs each pixel's neighbours, so it cannot be fitted block by block. "
+            "Pass X.compute() if the image fits in memory, or use FuzzyCMeans on its pixels."
+        )
     if sparse.issparse(X):
         raise ValueError("X must be dense. If this is the graph, pass it as neighbors=.")
     if neighbors is None:
