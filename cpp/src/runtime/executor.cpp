@@ -6,6 +6,9 @@
 #ifdef _OPENMP
 #include <omp.h>
 #endif
+#ifndef _WIN32
+#include <unistd.h>
+#endif
 
 #include "runtime/checks.hpp"
 
@@ -23,7 +26,18 @@ int max_threads() {
 
 void release_threads() {
 #if defined(_OPENMP) && defined(__GNUC__) && !defined(__clang__)
-  omp_pause_resource_all(omp_pause_soft);  // Only libgomp lacks a fork handler of its own.
+  omp_pause_resource_all(omp_pause_soft);
+#endif
+}
+
+// LLVM's runtime cannot be paused safely, and scikit-learn turns its own fork handler off. So a
+// child of the process that first used it stays on one thread.
+static bool threads_are_usable() {
+#if defined(_OPENMP) && defined(__clang__) && !defined(_WIN32)
+  static const pid_t first_user = getpid();
+  return getpid() == first_user;
+#else
+  return true;
 #endif
 }
 
@@ -32,6 +46,7 @@ Executor::Executor(const RunOptions& options) : callback_(options.progress) {
   // Far more threads than cores gain nothing, and libgomp aborts when it cannot start one.
   static const int most = 4 * static_cast<int>(std::max(1u, std::thread::hardware_concurrency()));
   n_threads_ = options.n_threads > 0 ? std::min(options.n_threads, most) : max_threads();
+  if (!threads_are_usable()) n_threads_ = 1;
 }
 
 void Executor::checkpoint() {
