@@ -48,6 +48,7 @@ def test_defaults_solve_planted_problems(shape):
     ],
 )
 def test_defaults_reach_the_best_known_loss(name, n_clusters, kind, best_known):
+    """A regression pin: these losses are the search's own best, not published values."""
     data = real(name)
     model = rootclus(n_clusters, proximity=kind).fit(data)
     assert model.loss_ <= best_known + 5e-7
