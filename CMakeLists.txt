@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.21...4.1)
 project(softroot VERSION 0.1.0 LANGUAGES CXX)
 
 option(SOFTROOT_OPENMP "Use threads where the compiler has OpenMP" ON)
+option(SOFTROOT_UNITY "Compile many files at a time, which is much faster" ON)
 option(SOFTROOT_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -43,9 +44,17 @@ if(SOFTROOT_OPENMP AND OpenMP_CXX_FOUND)
   target_link_libraries(softroot PRIVATE OpenMP::OpenMP_CXX)
 endif()
 
-file(GLOB core_sources CONFIGURE_DEPENDS cpp/src/*/*.cpp cpp/src/*/*/*.cpp)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpp/src/*.cpp)
 list(FILTER core_sources EXCLUDE REGEX "cpp/src/kernels/kernel_table.cpp$")
 target_sources(softroot PRIVATE ${core_sources})
+# Parsing Eigen and the standard library takes longer than compiling most of our files, so the
+# files of a folder are compiled together. Their file-local names must therefore differ.
+set_target_properties(softroot PROPERTIES UNITY_BUILD ${SOFTROOT_UNITY} UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS core_sources)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME group)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+endforeach()
 include(cpp/cmake/kernels.cmake)
 
 if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
@@ -54,6 +63,10 @@ if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
   file(GLOB binding_sources CONFIGURE_DEPENDS cpp/bindings/*.cpp)
   pybind11_add_module(_core MODULE NO_EXTRAS ${binding_sources})
   softroot_configure(_core)
+  set_target_properties(_core PROPERTIES UNITY_BUILD ${SOFTROOT_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+  if(NOT MSVC)
+    target_compile_options(_core PRIVATE -O1)  # The bindings have no loops worth more.
+  endif()
   target_link_libraries(_core PRIVATE softroot)
   install(TARGETS _core LIBRARY DESTINATION softroot)
   set(install_root softroot/)

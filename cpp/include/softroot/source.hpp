@@ -24,14 +24,14 @@ struct Frame {
   bool has_partial_rows = false;
 };
 
-enum class Task { survey, moments, sums, spreads, change, sample };
+enum class Task { column_stats, moments, sums, spreads, change, sample };
 constexpr auto names(Task) {
-  return std::array{"survey", "moments", "sums", "spreads", "change", "sample"};
+  return std::array{"column_stats", "moments", "sums", "spreads", "change", "sample"};
 }
 
 // Opaque to a source, which only passes it on.
 struct Request {
-  Task task = Task::survey;
+  Task task = Task::column_stats;
   FuzzyModel model;
   Frame frame;
   Rule rule;

@@ -81,7 +81,7 @@ class PairScan {
   // and each of its sums grows in one order.
   void run(Executor& executor, bool threaded) {
     const Index n_tiles = tiles_for(n_);
-    std::vector<std::vector<Row>> masks(executor.n_threads());
+    std::vector<std::vector<TileRow>> masks(executor.n_threads());
     for (Index round = 0; round < n_tiles; ++round) {
       const auto task = [&](Index tile, int worker) {
         const Index other = (round + n_tiles - tile) % n_tiles;
@@ -98,18 +98,18 @@ class PairScan {
   double greatest_within() const { return *std::max_element(greatest_.begin(), greatest_.end()); }
 
  private:
-  void compare(Index tile, Index other, std::vector<Row>& masks) {
+  void compare(Index tile, Index other, std::vector<TileRow>& masks) {
     const int count = count_in(tile, n_);
     const std::int32_t* labels = &labels_[tile * kTile];
     const Index n_masks = labels[count - 1] - labels[0] + 1;
     const bool both_ways = options_.silhouettes && tile != other;
     if (both_ways) {
-      masks.assign(n_masks, Row{});
+      masks.assign(n_masks, TileRow{});
       for (int i = 0; i < count; ++i) lanes(masks[labels[i] - labels[0]])[i] = 1;
     }
     const CostKernel cost = options_.metric == PairMetric::manhattan ? kernels_.absolute_distances
                                                                      : kernels_.squared_distances;
-    Row rows[kBatch], least, greatest;
+    TileRow rows[kBatch], least, greatest;
     double mirrored[kTile * kBatch];
     const Index end = other * kTile + count_in(other, n_);
     for (Index first = other * kTile, stop; first < end; first = stop) {
@@ -121,14 +121,14 @@ class PairScan {
       for (Index point = first; point < stop; point += kBatch) {
         const Index size = std::min<Index>(kBatch, stop - point);
         points_.compare(cost, tile, point, size, rows);
-        for (Row* row = rows; row < rows + size; ++row) {
+        for (TileRow* row = rows; row < rows + size; ++row) {
           if (options_.extremes) {
             if (within) kernels_.maximum(greatest, *row, count, greatest);
             if (!within || n_masks > 1) kernels_.minimum(least, *row, count, least);
           }
           if (!options_.silhouettes) continue;
           if (options_.metric == PairMetric::euclidean) kernels_.square_root(*row, count, *row);
-          Row& sums = sums_[tile * k_ + label];
+          TileRow& sums = sums_[tile * k_ + label];
           kernels_.add_scaled(sums, 1, *row, count, sums);
         }
         if (!both_ways) continue;
@@ -142,7 +142,8 @@ class PairScan {
     }
   }
 
-  void keep_extremes(Index tile, std::int32_t label, const Row& least, const Row& greatest) {
+  void keep_extremes(Index tile, std::int32_t label, const TileRow& least,
+                     const TileRow& greatest) {
     double low = least_[tile], high = greatest_[tile];
     for (int i = 0; i < count_in(tile, n_); ++i) {
       if (labels_[tile * kTile + i] == label) {
@@ -160,7 +161,7 @@ class PairScan {
   Index n_, k_;
   Labels labels_;  // Ascending, with no gaps.
   PackedPoints points_;
-  std::vector<Row> sums_;
+  std::vector<TileRow> sums_;
   std::vector<double> least_, greatest_;  // For each tile; squared for the Euclidean metric.
 };
 
@@ -276,7 +277,7 @@ double davies_bouldin(const MatrixView& points, const Labels& labels, const RunO
   Executor executor(run);
   // Sums body(cluster, cell, sums) over the labelled points; cell(f) is the point's feature f.
   const auto sum_points = [&](Index size, const auto& body) {
-    return sum_blocks(n, d, size, executor, [&](Index first, Index end, double* sums) {
+    return sum_tiles(n, d, size, executor, [&](Index first, Index end, double* sums) {
       visit(points, [&](auto* data) {
         for (Index i = first * kTile; i < std::min(n, end * kTile); ++i) {
           const auto* row = data + i * points.row_stride;

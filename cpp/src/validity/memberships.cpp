@@ -27,7 +27,7 @@ class MembershipTile {
     kernels.load(memberships_, first, count, nullptr, nullptr, u.data());
     load_weights();
 
-    Row n_observed, total, least, largest;
+    TileRow n_observed, total, least, largest;
     kernels.fill_missing(u.data(), k, 0, count, n_observed, nullptr);
     total = least = largest = u[0];
     for (Index j = 1; j < k; ++j) {
@@ -47,12 +47,12 @@ class MembershipTile {
     }
     kernels.clamp(total, 0.25, 2, count, total);  // No row that is kept sums to less than a half.
     kernels.reciprocal(total, count, total);
-    for (Row& row : u) kernels.multiply(row, total, count, row);
+    for (TileRow& row : u) kernels.multiply(row, total, count, row);
   }
 
   const Kernels& kernels = kernels_for(Dtype::f64);
-  std::vector<Row> u;
-  Row weight;
+  std::vector<TileRow> u;
+  TileRow weight;
   Index first = 0;
   int count = 0;
 
@@ -73,7 +73,7 @@ class MembershipTile {
     std::fill(lanes(weight) + count, lanes(weight) + kTile, 0);
   }
 
-  void refuse_row(const Row& least, const Row& total) const {
+  void refuse_row(const TileRow& least, const TileRow& total) const {
     for (int i = 0; i < count; ++i) {
       if (lanes(least)[i] < 0) {
         refuse("memberships must not be negative, but row ", first + i, " holds ", lanes(least)[i],
@@ -110,9 +110,9 @@ struct Layout {
 void add_fuzziness(const MembershipTile& tile, double* sums) {
   const Kernels& kernels = tile.kernels;
   kernels.add_totals(&tile.weight, 1, tile.count, sums + Layout::weight);
-  Row terms[2], term;
-  for (Row& row : terms) kernels.fill(0, tile.count, row);
-  for (const Row& u : tile.u) {
+  TileRow terms[2], term;
+  for (TileRow& row : terms) kernels.fill(0, tile.count, row);
+  for (const TileRow& u : tile.u) {
     kernels.multiply(u, u, tile.count, term);
     kernels.add_scaled(terms[0], 1, term, tile.count, terms[0]);
     kernels.log(u, tile.count, term);
@@ -126,13 +126,13 @@ void add_fuzziness(const MembershipTile& tile, double* sums) {
 constexpr Index kFewClusters = 12;
 
 // `costs` has room for 2 k more rows.
-void add_by_label(const MembershipTile& tile, const std::int32_t* labels, Row* costs,
+void add_by_label(const MembershipTile& tile, const std::int32_t* labels, TileRow* costs,
                   double* sums) {
   const Kernels& kernels = tile.kernels;
   const Index k = tile.u.size();
   const int count = tile.count;
   const Layout at{k};
-  Row *masks = costs + k, *terms = masks + k;
+  TileRow *masks = costs + k, *terms = masks + k;
   for (Index j = 0; j < k; ++j) kernels.fill(0, count, masks[j]);
   for (int i = 0; i < count; ++i) lanes(masks[labels[i]])[i] = lanes(tile.weight)[i] > 0;
   kernels.add_totals(masks, k, count, sums + at.counts);
@@ -145,13 +145,13 @@ void add_by_label(const MembershipTile& tile, const std::int32_t* labels, Row* c
   kernels.add_moments(terms, k, costs, k, count, sums + at.cost_products);
 }
 
-void add_costs(const MembershipTile& tile, const ClusterDistances& distances, Row* costs,
+void add_costs(const MembershipTile& tile, const ClusterDistances& distances, TileRow* costs,
                double* sums) {
   const Kernels& kernels = tile.kernels;
   const Index k = distances.values.cols;
   const int count = tile.count;
   const Layout at{k};
-  Row term;
+  TileRow term;
   kernels.load(distances.values, tile.first, count, nullptr, nullptr, costs);
   kernels.fill_missing(costs, k, 0, count, term, nullptr);
   for (Index j = 0; j < k; ++j) {
@@ -187,9 +187,9 @@ void add_costs(const MembershipTile& tile, const ClusterDistances& distances, Ro
 }
 
 // `x` has room for twice the features; `sums` holds their sums, and then their weights.
-void add_points(const MembershipTile& tile, const MatrixView& points, Row* x, double* sums) {
+void add_points(const MembershipTile& tile, const MatrixView& points, TileRow* x, double* sums) {
   const Index d = points.cols;
-  Row n_observed;
+  TileRow n_observed;
   tile.kernels.load(points, tile.first, tile.count, nullptr, nullptr, x);
   tile.kernels.fill_missing(x, d, 0, tile.count, n_observed, x + d);
   tile.kernels.add_moments(x, 2 * d, &tile.weight, 1, tile.count, sums);
@@ -204,8 +204,8 @@ std::pair<Matrix, Matrix> common_rows(const MatrixView& first, const MatrixView&
     b.load(tile);
     for (int i = 0; i < a.count; ++i) {
       if (lanes(a.weight)[i] == 0 || lanes(b.weight)[i] == 0) continue;
-      for (const Row& row : a.u) kept.first.values.push_back(lanes(row)[i]);
-      for (const Row& row : b.u) kept.second.values.push_back(lanes(row)[i]);
+      for (const TileRow& row : a.u) kept.first.values.push_back(lanes(row)[i]);
+      for (const TileRow& row : b.u) kept.second.values.push_back(lanes(row)[i]);
       kept.second.rows = ++kept.first.rows;
     }
   }
@@ -236,9 +236,9 @@ PartitionSums partition_sums(const MatrixView& memberships, const MatrixView& we
   Executor executor(run);
   const Layout at{k, distances.points ? distances.points.cols : 0};
   const auto sums =
-      sum_blocks(n, memberships.cols, at.end, executor, [&](Index first, Index end, double* part) {
+      sum_tiles(n, memberships.cols, at.end, executor, [&](Index first, Index end, double* part) {
         MembershipTile tile(memberships, weights);
-        std::vector<Row> costs(k <= kFewClusters ? 3 * k : k), x(2 * at.d);
+        std::vector<TileRow> costs(k <= kFewClusters ? 3 * k : k), x(2 * at.d);
         for (Index t = first; t < end; ++t) {
           if (t % 64 == 63) executor.checkpoint();
           tile.load(t);
@@ -270,13 +270,13 @@ HardPartition harden(const MatrixView& memberships, const RunOptions& run) {
   const Index n = memberships.rows, k = memberships.cols;
   HardPartition hard{std::vector<std::int32_t>(n), std::vector<double>(n)};
   Executor executor(run);
-  sum_blocks(n, k, 1, executor, [&](Index first, Index end, double*) {
+  sum_tiles(n, k, 1, executor, [&](Index first, Index end, double*) {
     MembershipTile tile(memberships);
     const Kernels& kernels = tile.kernels;
     for (Index t = first; t < end; ++t) {
       if (t % 64 == 63) executor.checkpoint();
       tile.load(t);
-      Row largest = tile.u[0], second, beaten;
+      TileRow largest = tile.u[0], second, beaten;
       kernels.fill(0, tile.count, second);
       for (Index j = 1; j < k; ++j) {
         kernels.minimum(largest, tile.u[j], tile.count, beaten);
@@ -313,7 +313,7 @@ double fuzzy_rand(const MatrixView& memberships, const MatrixView& others, const
   std::vector<double> totals(n_tiles);
   const auto compare_tile = [&](Index tile, int) {
     const int count = count_in(tile, n);
-    Row in_a[kBatch], in_b[kBatch], total;
+    TileRow in_a[kBatch], in_b[kBatch], total;
     kernels.fill(0, count, total);
     for (Index other = tile; other < n_tiles; ++other) {
       executor.checkpoint();

@@ -5,16 +5,18 @@
 #include <vector>
 
 #include "kernels/kernels.hpp"
-#include "runtime/executor.hpp"
+#include "runtime/block_sum.hpp"
 
 namespace softroot::validity {
 
-inline constexpr int kTile = sizeof(Row) / sizeof(double);
+inline constexpr int kTile = sizeof(TileRow) / sizeof(double);
 // Points that a tile is compared with at once: their rows of distances fit the first-level cache.
 inline constexpr int kBatch = 12;
 
-inline double* lanes(Row& row) { return reinterpret_cast<double*>(row.bytes); }
-inline const double* lanes(const Row& row) { return reinterpret_cast<const double*>(row.bytes); }
+inline double* lanes(TileRow& row) { return reinterpret_cast<double*>(row.bytes); }
+inline const double* lanes(const TileRow& row) {
+  return reinterpret_cast<const double*>(row.bytes);
+}
 
 inline Index tiles_for(Index n) { return (n + kTile - 1) / kTile; }
 inline int count_in(Index tile, Index n) {
@@ -23,21 +25,15 @@ inline int count_in(Index tile, Index n) {
 
 // Adds up `size` numbers over n points: body(first, end, sums) adds those of a block of tiles.
 template <class Body>
-std::vector<double> sum_blocks(Index n, Index work_per_point, Index size, Executor& executor,
-                               const Body& body) {
+std::vector<double> sum_tiles(Index n, Index work_per_point, Index size, Executor& executor,
+                              const Body& body) {
   constexpr Index kLeastWork = 1 << 15, kMostSums = 1 << 22;
   const Index n_tiles = tiles_for(n);
   const Index n_blocks = std::max<Index>(
       1, std::min({n_tiles, Index{64}, n * work_per_point / kLeastWork, kMostSums / size}));
-  std::vector<std::vector<double>> parts(n_blocks);
-  executor.for_each(n_blocks, [&](Index block, int) {
-    parts[block].resize(size);
-    body(block * n_tiles / n_blocks, (block + 1) * n_tiles / n_blocks, parts[block].data());
+  return sum_blocks(executor, n_blocks, size, [&](Index block, int, double* sums) {
+    body(block * n_tiles / n_blocks, (block + 1) * n_tiles / n_blocks, sums);
   });
-  for (Index block = 1; block < n_blocks; ++block) {
-    for (Index i = 0; i < size; ++i) parts[0][i] += parts[block][i];
-  }
-  return std::move(parts[0]);
 }
 
 // The same points as tiles and one after another, so that each can be compared with whole tiles.
@@ -53,7 +49,7 @@ class PackedPoints {
   }
 
   // out[j] holds the costs between the tile's points and point first + j.
-  void compare(CostKernel kernel, Index tile, Index first, Index count, Row* out) const {
+  void compare(CostKernel kernel, Index tile, Index first, Index count, TileRow* out) const {
     const Index d = points_.cols;
     kernel(&tiles_[tile * d], d, &points_.values[first * d], nullptr, count,
            count_in(tile, points_.rows), out);
@@ -61,7 +57,7 @@ class PackedPoints {
 
  private:
   Matrix points_;
-  std::vector<Row> tiles_;
+  std::vector<TileRow> tiles_;
 };
 
 }  // namespace softroot::validity

@@ -1,103 +1,119 @@
 #include "fuzzy/geometries/catalog.hpp"
 
+#include <map>
+#include <utility>
+
 #include "runtime/checks.hpp"
 
 namespace softroot::fuzzy {
 namespace {
 
-using Domain = Needs::Domain;
-using Scaling = Needs::Scaling;
+using Flags = std::initializer_list<bool Traits::*>;
+// A model's kind, and its metric, kernel or dissimilarity.
+using Key = std::pair<ModelKind, int>;
+using Entry = std::pair<const Key, Traits>;
 
-Needs needs_of_metric(Metric metric) {
-  Needs needs{text("metric='", name_of(metric), "'"), make_euclidean};
-  const auto not_a_squared_distance = [&](GeometryFactory make, Domain domain, Scaling scaling) {
-    needs.make = make;
-    needs.domain = domain;
-    needs.scaling = scaling;
-    needs.centred = domain == Domain::any;
-    needs.squared = false;
-  };
-  switch (metric) {
-    case Metric::euclidean:
-      needs.allows_partial_rows = needs.allows_sparse = true;
-      break;
-    case Metric::seuclidean:
-      needs.make = make_standardized;
-      needs.scaling = Scaling::each_feature;
-      needs.allows_partial_rows = true;
-      break;
-    case Metric::mahalanobis:
-      needs.make = make_mahalanobis;
-      needs.scaling = Scaling::each_feature;
-      break;
-    case Metric::cosine:
-      not_a_squared_distance(make_cosine, Domain::non_zero_rows, Scaling::common);
-      needs.allows_sparse = true;
-      break;
-    case Metric::manhattan:
-      not_a_squared_distance(make_manhattan, Domain::any, Scaling::common);
-      break;
-    case Metric::kl:
-      not_a_squared_distance(make_bregman, Domain::non_negative, Scaling::common);
-      needs.cancels = true;
-      break;
-    case Metric::itakura_saito:
-      not_a_squared_distance(make_bregman, Domain::positive, Scaling::each_feature);
-      needs.cancels = true;
-      break;
-    case Metric::s_distance:
-      not_a_squared_distance(make_s_distance, Domain::positive, Scaling::each_feature);
-      break;
-    case Metric::jeffreys:
-      not_a_squared_distance(make_jeffreys, Domain::positive, Scaling::common);
-      break;
+Entry entry(Key key, Traits traits, Flags shared, Flags own) {
+  for (const Flags& flags : {shared, own}) {
+    for (const auto flag : flags) traits.*flag = true;
   }
-  return needs;
+  return {key, std::move(traits)};
 }
 
-Needs needs_of_kernel(Kernel kernel) {
-  Needs needs{"a kernel model", make_landmarks};
-  needs.cancels = true;
-  needs.centred = kernel == Kernel::rbf;
-  if (kernel != Kernel::rbf) needs.scaling = Scaling::none;
-  return needs;
+Entry metric(Metric metric, GeometryFactory make, Domain domain, Scaling scaling, Flags flags) {
+  return entry({ModelKind::centers, static_cast<int>(metric)},
+               {text("metric='", name_of(metric), "'"), make, domain, scaling}, {}, flags);
 }
 
-Needs needs_of_dissimilarity(Dissimilarity dissimilarity) {
-  Needs needs{text("a dissimilarity model with metric='", name_of(dissimilarity), "'"),
-              make_landmarks};
-  needs.squared = dissimilarity == Dissimilarity::sqeuclidean;
-  if (dissimilarity == Dissimilarity::cosine) needs.domain = Domain::non_zero_rows;
-  if (dissimilarity == Dissimilarity::precomputed) needs.domain = Domain::non_negative;
-  needs.centred = needs.domain == Domain::any;
-  return needs;
+// After whitening, even a round cluster can be a needle, so these need double.
+Entry shaped(ModelKind kind, const char* name, Flags flags) {
+  return entry({kind, 0}, {name, make_shaped, Domain::any, Scaling::each_feature},
+               {&Traits::centred, &Traits::whitens, &Traits::cancels, &Traits::summable,
+                &Traits::has_covariances},
+               flags);
+}
+
+Entry kernel(Kernel kernel, Scaling scaling, Flags flags) {
+  return entry({ModelKind::kernel, static_cast<int>(kernel)},
+               {"a kernel model", make_landmarks, Domain::any, scaling},
+               {&Traits::squared, &Traits::cancels, &Traits::has_landmarks, &Traits::has_kernel},
+               flags);
+}
+
+Entry relational(Dissimilarity metric, Domain domain, Flags flags) {
+  const std::string name = text("a dissimilarity model with metric='", name_of(metric), "'");
+  return entry({ModelKind::relational, static_cast<int>(metric)}, {name, make_landmarks, domain},
+               {&Traits::has_landmarks}, flags);
+}
+
+std::map<Key, Traits> make_table() {
+  using T = Traits;
+  // clang-format off
+  std::map<Key, Traits> table{
+      metric(Metric::euclidean, make_euclidean, Domain::any, Scaling::common,
+             {&T::centred, &T::squared, &T::euclidean, &T::summable, &T::mean_update,
+              &T::allows_partial_rows, &T::allows_sparse}),
+      metric(Metric::seuclidean, make_standardized, Domain::any, Scaling::each_feature,
+             {&T::centred, &T::squared, &T::standardizes, &T::summable, &T::mean_update,
+              &T::allows_partial_rows}),
+      metric(Metric::mahalanobis, make_mahalanobis, Domain::any, Scaling::each_feature,
+             {&T::centred, &T::squared, &T::whitens, &T::summable, &T::mean_update}),
+      metric(Metric::cosine, make_cosine, Domain::non_zero_rows, Scaling::common,
+             {&T::summable, &T::mean_update, &T::allows_sparse}),
+      metric(Metric::manhattan, make_manhattan, Domain::any, Scaling::common, {&T::centred}),
+      metric(Metric::kl, make_kl, Domain::non_negative, Scaling::common,
+             {&T::cancels, &T::summable, &T::mean_update}),
+      metric(Metric::itakura_saito, make_itakura_saito, Domain::positive, Scaling::each_feature,
+             {&T::cancels, &T::summable, &T::mean_update}),
+      metric(Metric::s_distance, make_s_distance, Domain::positive, Scaling::each_feature,
+             {&T::summable}),
+      metric(Metric::jeffreys, make_jeffreys, Domain::positive, Scaling::common, {&T::summable}),
+
+      shaped(ModelKind::gustafson_kessel, "Gustafson-Kessel", {&T::squared}),
+      shaped(ModelKind::gath_geva, "Gath-Geva", {&T::likelihood}),
+
+      kernel(Kernel::rbf, Scaling::common, {&T::centred}),
+      kernel(Kernel::linear, Scaling::none, {}),
+      kernel(Kernel::polynomial, Scaling::none, {}),
+      kernel(Kernel::precomputed, Scaling::none, {&T::precomputed}),
+      kernel(Kernel::callable, Scaling::none, {}),
+
+      relational(Dissimilarity::euclidean, Domain::any, {&T::centred}),
+      relational(Dissimilarity::sqeuclidean, Domain::any, {&T::centred, &T::squared}),
+      relational(Dissimilarity::manhattan, Domain::any, {&T::centred}),
+      relational(Dissimilarity::cosine, Domain::non_zero_rows, {}),
+      relational(Dissimilarity::precomputed, Domain::non_negative, {&T::precomputed}),
+  };
+  // clang-format on
+
+  // Medoids take every dissimilarity that the relational model does.
+  for (int metric = 0; metric < static_cast<int>(names(Dissimilarity{}).size()); ++metric) {
+    Traits& medoids = table[{ModelKind::medoids, metric}];
+    medoids = table.at({ModelKind::relational, metric});
+    medoids.has_medoids = true;
+  }
+  return table;
+}
+
+int variant_of(const FuzzyModel& model) {
+  switch (model.kind) {
+    case ModelKind::centers:
+      return static_cast<int>(model.metric);
+    case ModelKind::kernel:
+      return static_cast<int>(model.kernel);
+    case ModelKind::relational:
+    case ModelKind::medoids:
+      return static_cast<int>(model.dissimilarity);
+    default:
+      return 0;
+  }
 }
 
 }  // namespace
 
-Needs needs_of(const FuzzyModel& model) {
-  switch (model.kind) {
-    case ModelKind::centers:
-      return needs_of_metric(model.metric);
-    case ModelKind::gustafson_kessel:
-    case ModelKind::gath_geva: {
-      const bool gaussian = model.kind == ModelKind::gath_geva;
-      Needs needs{gaussian ? "Gath-Geva" : "Gustafson-Kessel", make_shaped, Domain::any,
-                  Scaling::each_feature};
-      needs.squared = !gaussian;
-      needs.cancels = true;  // After whitening, even a round cluster can be a needle.
-      return needs;
-    }
-    case ModelKind::kernel:
-      return needs_of_kernel(model.kernel);
-    default: {
-      Needs needs = needs_of_dissimilarity(model.dissimilarity);
-      const bool being_fitted = model.landmarks.empty();
-      if (being_fitted && model.kind == ModelKind::medoids && needs.squared)
-        needs.make = make_nearest_point;
-      return needs;
-    }
-  }
+const Traits& traits_of(const FuzzyModel& model) {
+  static const std::map<Key, Traits> table = make_table();
+  return table.at({model.kind, variant_of(model)});
 }
 
 }  // namespace softroot::fuzzy

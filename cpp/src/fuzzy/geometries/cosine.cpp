@@ -31,22 +31,24 @@ namespace {
 // On vectors of length sqrt(1/2) the squared distance is 1 - cos, with no cancellation.
 class Cosine final : public Geometry {
  public:
-  explicit Cosine(const Context& context)
+  explicit Cosine(const GeometryContext& context)
       : Geometry(context), zeros_(narrow(RowMajor::Zero(1, loaded_rows))) {
     filler = 1;
   }
 
-  void encode(const Tile& tile, Row* x, Row* scratch) const override {
+  void encode(const Tile& tile, TileRow* x, ScratchArea scratch) const override {
     const auto divide_by_scratch = [&] {
-      kernels.reciprocal(*scratch, tile.count, *scratch);
-      for (Index f = 0; f < loaded_rows; ++f) kernels.multiply(x[f], *scratch, tile.count, x[f]);
+      kernels.reciprocal(scratch[0], tile.count, scratch[0]);
+      for (Index f = 0; f < loaded_rows; ++f) kernels.multiply(x[f], scratch[0], tile.count, x[f]);
     };
     // First by the sum of magnitudes, so that a faint row's squares do not underflow.
-    kernels.absolute_distances(x, loaded_rows, zeros_.data(), nullptr, 1, tile.count, scratch);
+    kernels.absolute_distances(x, loaded_rows, zeros_.data(), nullptr, 1, tile.count,
+                               scratch.take(1));
     divide_by_scratch();
-    kernels.squared_distances(x, loaded_rows, zeros_.data(), nullptr, 1, tile.count, scratch);
-    kernels.affine(*scratch, 2, 0, tile.count, *scratch);
-    kernels.square_root(*scratch, tile.count, *scratch);
+    kernels.squared_distances(x, loaded_rows, zeros_.data(), nullptr, 1, tile.count,
+                              scratch.take(1));
+    kernels.affine(scratch[0], 2, 0, tile.count, scratch[0]);
+    kernels.square_root(scratch[0], tile.count, scratch[0]);
     divide_by_scratch();
   }
 
@@ -56,7 +58,8 @@ class Cosine final : public Geometry {
     return {std::move(state), std::move(coefficients), {}};
   }
 
-  void costs(const Tile& tile, const Prototypes& prototypes, Row* out, Row*) const override {
+  void costs(const Tile& tile, const Prototypes& prototypes, TileRow* out,
+             ScratchArea) const override {
     kernels.squared_distances(tile.x, loaded_rows, prototypes.coefficients.data(), nullptr,
                               prototypes.size(), tile.count, out);
   }
@@ -73,7 +76,7 @@ class Cosine final : public Geometry {
 
 }  // namespace
 
-GeometryPointer make_cosine(const Geometry::Context& context) {
-  return context.points.sparse ? make_sparse(context) : make<Cosine>(context);
+GeometryPointer make_cosine(const GeometryContext& context) {
+  return context.points.sparse ? make_sparse_cosine(context) : make<Cosine>(context);
 }
 }  // namespace softroot::fuzzy

@@ -1,7 +1,7 @@
 // Prototypes as directions, for dense and for sparse rows.
 #pragma once
 
-#include "fuzzy/geometry.hpp"
+#include "fuzzy/pass/geometry.hpp"
 
 namespace softroot::fuzzy {
 

@@ -3,19 +3,20 @@
 #include <cmath>
 
 #include "fuzzy/geometries/catalog.hpp"
+#include "fuzzy/pass/geometry.hpp"
 
 namespace softroot::fuzzy {
 namespace {
 
 class Positive : public Geometry {
  public:
-  explicit Positive(const Context& context) : Geometry(context) { filler = 1; }
+  explicit Positive(const GeometryContext& context) : Geometry(context) { filler = 1; }
 
   bool feasible(const State& state) const override { return (state.array() > 0).all(); }
 
  protected:
   // Rounding can take a cost that should be 0 below it.
-  void clamp_at_zero(Row* costs, Index k, int count) const {
+  void clamp_at_zero(TileRow* costs, Index k, int count) const {
     for (Index j = 0; j < k; ++j) kernels.clamp(costs[j], 0, HUGE_VAL, count, costs[j]);
   }
 
@@ -31,19 +32,19 @@ class Positive : public Geometry {
 // inner loop has no logarithm. The point's term is a last row of the tile.
 class Bregman final : public Positive {
  public:
-  explicit Bregman(const Context& context) : Positive(context), kl_(model.metric == Metric::kl) {
+  Bregman(const GeometryContext& context, bool kl) : Positive(context), kl_(kl) {
     ++encoded_rows;
     if (kl_) cost_unit = 1 / frame.scale[0];
   }
 
-  void encode(const Tile& tile, Row* x, Row* scratch) const override {
-    Row& term = x[loaded_rows];
+  void encode(const Tile& tile, TileRow* x, ScratchArea scratch) const override {
+    TileRow& term = x[loaded_rows];
     kernels.fill(0, tile.count, term);
     for (Index f = 0; f < loaded_rows; ++f) {
-      kernels.log(x[f], tile.count, *scratch);
-      kernels.affine(*scratch, kl_ ? 1 : -1, -1, tile.count, *scratch);
-      if (kl_) kernels.multiply(*scratch, x[f], tile.count, *scratch);
-      kernels.add_scaled(term, 1, *scratch, tile.count, term);
+      kernels.log(x[f], tile.count, scratch[0]);
+      kernels.affine(scratch[0], kl_ ? 1 : -1, -1, tile.count, scratch[0]);
+      if (kl_) kernels.multiply(scratch[0], x[f], tile.count, scratch[0]);
+      kernels.add_scaled(term, 1, scratch[0], tile.count, term);
     }
   }
 
@@ -56,7 +57,8 @@ class Bregman final : public Positive {
     return {std::move(state), narrow(slopes), std::move(constants)};
   }
 
-  void costs(const Tile& tile, const Prototypes& prototypes, Row* out, Row*) const override {
+  void costs(const Tile& tile, const Prototypes& prototypes, TileRow* out,
+             ScratchArea) const override {
     kernels.products(tile.x, encoded_rows, prototypes.coefficients.data(),
                      prototypes.constants.data(), prototypes.size(), tile.count, out);
     clamp_at_zero(out, prototypes.size(), tile.count);
@@ -72,10 +74,11 @@ class Bregman final : public Positive {
   State seed(Index row) const override {
     const State own = Geometry::seed(row);
     if ((own.array() > 0).all()) return own;
-    constexpr Index kProbes = 32;
+    constexpr Index kBackgroundRows = 32;
     State background = State::Zero(1, loaded_rows);
-    for (Index i = 0; i < kProbes; ++i) background += Geometry::seed(points.rows() * i / kProbes);
-    background = 0.1 * (background.array() + 0.01 * background.mean()) / kProbes;
+    for (Index i = 0; i < kBackgroundRows; ++i)
+      background += Geometry::seed(points.rows() * i / kBackgroundRows);
+    background = 0.1 * (background.array() + 0.01 * background.mean()) / kBackgroundRows;
     return (own.array() > 0).select(own, background);
   }
 
@@ -85,13 +88,13 @@ class Bregman final : public Positive {
 
 class Jeffreys final : public Positive {
  public:
-  explicit Jeffreys(const Context& context) : Positive(context) {
+  explicit Jeffreys(const GeometryContext& context) : Positive(context) {
     encoded_rows *= 2;
     work_per_cost *= 2;
     cost_unit = 1 / frame.scale[0];
   }
 
-  void encode(const Tile& tile, Row* x, Row*) const override {
+  void encode(const Tile& tile, TileRow* x, ScratchArea) const override {
     for (Index f = 0; f < loaded_rows; ++f) kernels.log(x[f], tile.count, x[loaded_rows + f]);
   }
 
@@ -100,7 +103,8 @@ class Jeffreys final : public Positive {
     return with_second_part(std::move(state), logs);
   }
 
-  void costs(const Tile& tile, const Prototypes& prototypes, Row* out, Row*) const override {
+  void costs(const Tile& tile, const Prototypes& prototypes, TileRow* out,
+             ScratchArea) const override {
     kernels.jeffreys(tile.x, loaded_rows, prototypes.coefficients.data(), nullptr,
                      prototypes.size(), tile.count, out);
     clamp_at_zero(out, prototypes.size(), tile.count);
@@ -120,7 +124,7 @@ class Jeffreys final : public Positive {
 
 class SDistance final : public Positive {
  public:
-  explicit SDistance(const Context& context) : Positive(context) {
+  explicit SDistance(const GeometryContext& context) : Positive(context) {
     encoded_rows *= 2;
     work_per_cost *= 6;
     // Features share one logarithm for as long as the product of their terms cannot overflow.
@@ -128,7 +132,7 @@ class SDistance final : public Positive {
     group_ = std::max<Index>(1, static_cast<Index>(room / (frame.orders_of_magnitude + 1)));
   }
 
-  void encode(const Tile& tile, Row* x, Row*) const override {
+  void encode(const Tile& tile, TileRow* x, ScratchArea) const override {
     for (Index f = 0; f < loaded_rows; ++f)
       kernels.reciprocal(x[f], tile.count, x[loaded_rows + f]);
   }
@@ -138,13 +142,14 @@ class SDistance final : public Positive {
     return with_second_part(std::move(state), quarters);
   }
 
-  void costs(const Tile& tile, const Prototypes& prototypes, Row* out, Row*) const override {
+  void costs(const Tile& tile, const Prototypes& prototypes, TileRow* out,
+             ScratchArea) const override {
     kernels.s_distances(tile.x, loaded_rows, prototypes.coefficients.data(), prototypes.size(),
                         group_, tile.count, out);
   }
 
-  void add_moments(const Tile& tile, const Prototypes& prototypes, const Row* g, double* moments,
-                   Row*) const override {
+  void add_moments(const Tile& tile, const Prototypes& prototypes, const TileRow* g,
+                   double* moments, ScratchArea) const override {
     kernels.add_s_moments(tile.x, loaded_rows, prototypes.coefficients.data(), g, prototypes.size(),
                           tile.count, moments);
   }
@@ -160,10 +165,11 @@ class SDistance final : public Positive {
 
 }  // namespace
 
-GeometryPointer make_bregman(const Geometry::Context& context) { return make<Bregman>(context); }
-GeometryPointer make_jeffreys(const Geometry::Context& context) { return make<Jeffreys>(context); }
-GeometryPointer make_s_distance(const Geometry::Context& context) {
-  return make<SDistance>(context);
+GeometryPointer make_kl(const GeometryContext& context) { return make<Bregman>(context, true); }
+GeometryPointer make_itakura_saito(const GeometryContext& context) {
+  return make<Bregman>(context, false);
 }
+GeometryPointer make_jeffreys(const GeometryContext& context) { return make<Jeffreys>(context); }
+GeometryPointer make_s_distance(const GeometryContext& context) { return make<SDistance>(context); }
 
 }  // namespace softroot::fuzzy

@@ -6,12 +6,13 @@
 
 namespace softroot::fuzzy {
 
-Euclidean::Euclidean(const Context& context) : Geometry(context) {
+Euclidean::Euclidean(const GeometryContext& context) : Geometry(context) {
   cost_unit = 1 / frame.scale[0] / frame.scale[0];
   if (frame.has_partial_rows) encoded_rows *= 2;
 }
 
-void Euclidean::costs(const Tile& tile, const Prototypes& prototypes, Row* out, Row*) const {
+void Euclidean::costs(const Tile& tile, const Prototypes& prototypes, TileRow* out,
+                      ScratchArea) const {
   const auto kernel =
       frame.has_partial_rows ? kernels.partial_distances : kernels.squared_distances;
   kernel(tile.x, prototypes.state.cols(), prototypes.coefficients.data(), nullptr,
@@ -24,7 +25,7 @@ State Euclidean::update(const Sums& sums, const State& previous) const {
   return (observed > 0).select(sums.moments(loaded_rows).array() / observed, previous);
 }
 
-Whitened::Whitened(const Context& context)
+Whitened::Whitened(const GeometryContext& context)
     : Euclidean(context),
       whitening_(as_eigen(model.whitening).array().rowwise() / as_eigen(frame.scale).array()),
       coefficients_(narrow(whitening_)) {
@@ -32,10 +33,10 @@ Whitened::Whitened(const Context& context)
   encoded_rows = scratch_rows = whitening_.rows();
 }
 
-void Whitened::encode(const Tile& tile, Row* x, Row* scratch) const {
+void Whitened::encode(const Tile& tile, TileRow* x, ScratchArea scratch) const {
   kernels.products(x, loaded_rows, coefficients_.data(), nullptr, encoded_rows, tile.count,
-                   scratch);
-  std::copy_n(scratch, encoded_rows, x);
+                   scratch.take(encoded_rows));
+  std::copy_n(scratch.take(encoded_rows), encoded_rows, x);
 }
 
 State Whitened::from_centers(const RowMajor& centers) const {
@@ -51,13 +52,13 @@ namespace {
 
 class Standardized final : public Euclidean {
  public:
-  explicit Standardized(const Context& context)
+  explicit Standardized(const GeometryContext& context)
       : Euclidean(context),
         factors_(as_eigen(model.feature_factors).array() / as_eigen(frame.scale).array()) {
     cost_unit = 1;
   }
 
-  void encode(const Tile& tile, Row* x, Row*) const override {
+  void encode(const Tile& tile, TileRow* x, ScratchArea) const override {
     for (Index f = 0; f < loaded_rows; ++f) kernels.affine(x[f], factors_[f], 0, tile.count, x[f]);
   }
 
@@ -76,14 +77,12 @@ class Standardized final : public Euclidean {
 
 }  // namespace
 
-GeometryPointer make_euclidean(const Geometry::Context& context) {
-  return context.points.sparse ? make_sparse(context) : make<Euclidean>(context);
+GeometryPointer make_euclidean(const GeometryContext& context) {
+  return context.points.sparse ? make_sparse_euclidean(context) : make<Euclidean>(context);
 }
-GeometryPointer make_standardized(const Geometry::Context& context) {
+GeometryPointer make_standardized(const GeometryContext& context) {
   return make<Standardized>(context);
 }
-GeometryPointer make_mahalanobis(const Geometry::Context& context) {
-  return make<Whitened>(context);
-}
+GeometryPointer make_mahalanobis(const GeometryContext& context) { return make<Whitened>(context); }
 
 }  // namespace softroot::fuzzy

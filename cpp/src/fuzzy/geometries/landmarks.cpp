@@ -10,7 +10,7 @@
 #include <mutex>
 
 #include "fuzzy/geometries/catalog.hpp"
-#include "fuzzy/table.hpp"
+#include "fuzzy/pass/tiled_data.hpp"
 #include "runtime/checks.hpp"
 #include "runtime/dtypes.hpp"
 
@@ -19,16 +19,16 @@ namespace {
 
 class Landmarks final : public Geometry {
  public:
-  explicit Landmarks(const Context& context)
+  explicit Landmarks(const GeometryContext& context)
       : Geometry(context),
         executor_(context.executor),
-        is_kernel_(model.kind == ModelKind::kernel),
-        first_value_(is_precomputed(model) ? 0 : loaded_rows),
-        n_landmarks_(is_precomputed(model) ? loaded_rows : model.landmarks.rows) {
+        is_kernel_(traits.has_kernel),
+        first_value_(traits.precomputed ? 0 : loaded_rows),
+        n_landmarks_(traits.precomputed ? loaded_rows : model.landmarks.rows) {
     encoded_rows = first_value_ + n_landmarks_ + 1;
     work_per_cost = static_cast<double>(encoded_rows);
     filler = 1;
-    if (is_precomputed(model)) {
+    if (traits.precomputed) {
       cost_unit = 1 / frame.scale[0];
       return;
     }
@@ -42,10 +42,10 @@ class Landmarks final : public Geometry {
     }
   }
 
-  const Row* values_in(const Tile& tile) const { return tile.x + first_value_; }
+  const TileRow* values_in(const Tile& tile) const { return tile.x + first_value_; }
 
-  void encode(const Tile& tile, Row* x, Row* scratch) const override {
-    Row* values = x + first_value_;
+  void encode(const Tile& tile, TileRow* x, ScratchArea scratch) const override {
+    TileRow* values = x + first_value_;
     kernels.fill(0, tile.count, values[n_landmarks_]);
     if (is_kernel_ && distance_) return evaluate_kernel(tile, values, scratch);
     if (distance_) {
@@ -57,21 +57,21 @@ class Landmarks final : public Geometry {
         kernels.square_root(values[l], tile.count, values[l]);
       }
       if (model.spread == 0) continue;
-      kernels.affine(values[l], 1e30, 0, tile.count, *scratch);
-      kernels.clamp(*scratch, 0, model.spread / cost_unit, tile.count, *scratch);
-      kernels.add_scaled(values[l], 1, *scratch, tile.count, values[l]);
+      kernels.affine(values[l], 1e30, 0, tile.count, scratch[0]);
+      kernels.clamp(scratch[0], 0, model.spread / cost_unit, tile.count, scratch[0]);
+      kernels.add_scaled(values[l], 1, scratch[0], tile.count, values[l]);
     }
   }
 
-  void costs(const Tile& tile, const Prototypes& prototypes, Row* out,
-             Row* scratch) const override {
+  void costs(const Tile& tile, const Prototypes& prototypes, TileRow* out,
+             ScratchArea scratch) const override {
     kernels.products(values_in(tile), n_landmarks_ + 1, prototypes.coefficients.data(),
                      prototypes.constants.data(), prototypes.size(), tile.count, out);
     // A precomputed kernel's K(x, x) comes as the height, which is added after this.
     kernels.affine(tile.height ? *tile.height : *tile.x, tile.height ? -1 : 0, 0, tile.count,
-                   *scratch);
+                   scratch[0]);
     for (Index j = 0; j < prototypes.size(); ++j)
-      kernels.maximum(out[j], *scratch, tile.count, out[j]);
+      kernels.maximum(out[j], scratch[0], tile.count, out[j]);
   }
 
   Prototypes from_model() const override {
@@ -124,7 +124,8 @@ class Landmarks final : public Geometry {
   RowMajor values_at(const RowMajor& centers) const {
     Frame complete = frame;
     complete.has_empty_rows = false;
-    return compare_with_landmarks({model, complete, Points(MatrixView(centers)), executor_});
+    return compare_with_landmarks(
+        {model, traits, complete, Points(MatrixView(centers)), executor_});
   }
 
   State projected(const State& means) const {
@@ -138,9 +139,9 @@ class Landmarks final : public Geometry {
   }
 
   // Fills the values at the landmarks and the row after them.
-  void evaluate_kernel(const Tile& tile, Row* values, Row* scratch) const {
+  void evaluate_kernel(const Tile& tile, TileRow* values, ScratchArea scratch) const {
     const int count = tile.count;
-    Row& diagonal = values[n_landmarks_];
+    TileRow& diagonal = values[n_landmarks_];
     if (model.kernel == Kernel::rbf) {
       distance_->costs(tile, landmarks_, values, scratch);
       const double rate = -model.gamma / frame.scale[0] / frame.scale[0];
@@ -202,19 +203,17 @@ class Landmarks final : public Geometry {
 
 }  // namespace
 
-GeometryPointer make_landmarks(const Geometry::Context& context) {
-  return make<Landmarks>(context);
-}
+GeometryPointer make_landmarks(const GeometryContext& context) { return make<Landmarks>(context); }
 
-void compare_with_landmarks(const Geometry::Context& context, Floats out) {
-  const Table table(context.points, context.model, context.frame, context.executor, make_landmarks);
-  const auto& geometry = static_cast<const Landmarks&>(table.geometry());
-  const Kernels& kernels = table.kernels();
+void compare_with_landmarks(const GeometryContext& context, Floats out) {
+  const TiledData data(context, make_landmarks);
+  const auto& geometry = static_cast<const Landmarks&>(data.geometry());
+  const Kernels& kernels = data.kernels();
   const Index n_landmarks = context.model.landmarks.rows;
   const Index row_bytes = n_landmarks * (out.dtype == Dtype::f32 ? 4 : 8);
-  table.for_each_tile(1, table.n_blocks(8), [&](Index, const Tile& tile, Cursor&) {
-    // The tile is this cursor's own copy, since the table has no cache.
-    Row* values = const_cast<Row*>(geometry.values_in(tile));
+  data.for_each_tile(1, data.n_blocks(8), [&](Index, const Tile& tile, Cursor&) {
+    // The tile is this cursor's own copy, since the data has no cache.
+    TileRow* values = const_cast<TileRow*>(geometry.values_in(tile));
     for (Index l = 0; geometry.cost_unit != 1 && l < n_landmarks; ++l) {
       kernels.affine(values[l], geometry.cost_unit, 0, tile.count, values[l]);
     }
@@ -223,7 +222,7 @@ void compare_with_landmarks(const Geometry::Context& context, Floats out) {
   });
 }
 
-RowMajor compare_with_landmarks(const Geometry::Context& context) {
+RowMajor compare_with_landmarks(const GeometryContext& context) {
   RowMajor values(context.points.rows(), context.model.landmarks.rows);
   compare_with_landmarks(context, values.data());
   return values;

@@ -1,17 +1,12 @@
 #pragma once
 
-#include "fuzzy/geometry.hpp"
+#include "fuzzy/pass/geometry.hpp"
 
 namespace softroot::fuzzy {
 
-inline bool is_precomputed(const FuzzyModel& model) {
-  if (model.kind == ModelKind::kernel) return model.kernel == Kernel::precomputed;
-  return model.kind >= ModelKind::relational && model.dissimilarity == Dissimilarity::precomputed;
-}
-
 // The model's kernel or dissimilarity between each point and each of its landmarks, row-major and
 // in the user's units.
-void compare_with_landmarks(const Geometry::Context& context, Floats out);
-RowMajor compare_with_landmarks(const Geometry::Context& context);
+void compare_with_landmarks(const GeometryContext& context, Floats out);
+RowMajor compare_with_landmarks(const GeometryContext& context);
 
 }  // namespace softroot::fuzzy

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "fuzzy/geometries/catalog.hpp"
+#include "fuzzy/pass/geometry.hpp"
 #include "runtime/dtypes.hpp"
 #include "runtime/memory.hpp"
 
@@ -14,18 +15,20 @@ namespace {
 
 class Manhattan final : public Geometry {
  public:
-  explicit Manhattan(const Context& context) : Geometry(context), executor_(context.executor) {
+  explicit Manhattan(const GeometryContext& context)
+      : Geometry(context), executor_(context.executor) {
     cost_unit = 1 / frame.scale[0];
     summable = smooth = false;
   }
 
-  void costs(const Tile& tile, const Prototypes& prototypes, Row* out, Row*) const override {
+  void costs(const Tile& tile, const Prototypes& prototypes, TileRow* out,
+             ScratchArea) const override {
     kernels.absolute_distances(tile.x, loaded_rows, prototypes.coefficients.data(), nullptr,
                                prototypes.size(), tile.count, out);
   }
 
-  void add_moments(const Tile& tile, const Prototypes& prototypes, const Row* g, double* moments,
-                   Row*) const override {
+  void add_moments(const Tile& tile, const Prototypes& prototypes, const TileRow* g,
+                   double* moments, ScratchArea) const override {
     kernels.add_mass_below(tile.x, loaded_rows, prototypes.coefficients.data(), g,
                            prototypes.size(), tile.count, moments);
   }
@@ -96,8 +99,6 @@ class Manhattan final : public Geometry {
 
 }  // namespace
 
-GeometryPointer make_manhattan(const Geometry::Context& context) {
-  return make<Manhattan>(context);
-}
+GeometryPointer make_manhattan(const GeometryContext& context) { return make<Manhattan>(context); }
 
 }  // namespace softroot::fuzzy

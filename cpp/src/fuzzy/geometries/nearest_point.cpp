@@ -5,7 +5,7 @@
 
 #include "fuzzy/geometries/catalog.hpp"
 #include "fuzzy/geometries/euclidean.hpp"
-#include "fuzzy/table.hpp"
+#include "fuzzy/pass/tiled_data.hpp"
 #include "runtime/dtypes.hpp"
 
 namespace softroot::fuzzy {
@@ -13,10 +13,10 @@ namespace {
 
 class NearestPoint final : public Euclidean {
  public:
-  explicit NearestPoint(const Context& context)
-      : Euclidean(context), table_(points, model, frame, context.executor, make_euclidean) {
+  explicit NearestPoint(const GeometryContext& context)
+      : Euclidean(context), data_(context, make_euclidean) {
     smooth = false;
-    table_.cache();
+    data_.cache();
   }
 
   // A medoid stays where it is rather than land on another.
@@ -44,11 +44,11 @@ class NearestPoint final : public Euclidean {
  private:
   // Among the points of positive weight.
   std::vector<Index> nearest_rows(const State& targets) const {
-    const Index k = targets.rows(), n_blocks = table_.n_blocks(k);
+    const Index k = targets.rows(), n_blocks = data_.n_blocks(k);
     const Prototypes prototypes = prepare(targets);
     std::vector<std::pair<double, Index>> best(k * n_blocks, {HUGE_VAL, 0});
-    table_.for_each_tile(k, n_blocks, [&](Index block, const Tile& tile, Cursor& cursor) {
-      const Row* costs = cursor.costs(tile, prototypes, false);
+    data_.for_each_tile(k, n_blocks, [&](Index block, const Tile& tile, Cursor& cursor) {
+      const TileRow* costs = cursor.costs(tile, prototypes, false);
       for (Index j = 0; j < k; ++j) {
         auto& [least, row] = best[j * n_blocks + block];
         if (!(kernels.extent(costs[j], tile.count).least < least)) continue;
@@ -68,12 +68,12 @@ class NearestPoint final : public Euclidean {
     return rows;
   }
 
-  Table table_;
+  TiledData data_;
 };
 
 }  // namespace
 
-GeometryPointer make_nearest_point(const Geometry::Context& context) {
+GeometryPointer make_nearest_point(const GeometryContext& context) {
   return make<NearestPoint>(context);
 }
 

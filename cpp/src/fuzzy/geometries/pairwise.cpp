@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "fuzzy/geometries/catalog.hpp"
+#include "fuzzy/pass/geometry.hpp"
 #include "runtime/checks.hpp"
 #include "runtime/dtypes.hpp"
 
@@ -14,7 +15,7 @@ namespace {
 
 class Pairwise : public Geometry {
  public:
-  explicit Pairwise(const Context& context)
+  explicit Pairwise(const GeometryContext& context)
       : Geometry(context), n_(loaded_rows), executor_(context.executor) {
     loaded_rows = encoded_rows = 0;
     work_per_cost = 1;
@@ -22,12 +23,14 @@ class Pairwise : public Geometry {
     summable = false;
   }
 
-  void costs(const Tile& tile, const Prototypes& prototypes, Row* out, Row*) const override {
-    const Row* table = prototypes.coefficients.data<Row>() + tile.first / kernels.tile_size;
-    for (Index j = 0; j < prototypes.size(); ++j) out[j] = table[j * n_tiles()];
+  void costs(const Tile& tile, const Prototypes& prototypes, TileRow* out,
+             ScratchArea) const override {
+    const TileRow* data = prototypes.coefficients.data<TileRow>() + tile.first / kernels.tile_size;
+    for (Index j = 0; j < prototypes.size(); ++j) out[j] = data[j * n_tiles()];
   }
 
-  void add_moments(const Tile&, const Prototypes&, const Row*, double*, Row*) const override {}
+  void add_moments(const Tile&, const Prototypes&, const TileRow*, double*,
+                   ScratchArea) const override {}
 
   // Starting "centres" are row numbers here.
   State from_centers(const RowMajor& rows) const override {
@@ -76,8 +79,8 @@ class Pairwise : public Geometry {
 // A prototype is a convex combination a of the points. A state's row is a, R a and the spread.
 class Combination final : public Pairwise {
  public:
-  explicit Combination(const Context& context)
-      : Pairwise(context), is_kernel_(model.kind == ModelKind::kernel), diagonal_(n_) {
+  explicit Combination(const GeometryContext& context)
+      : Pairwise(context), is_kernel_(traits.has_kernel), diagonal_(n_) {
     for (Index i = 0; i < n_; ++i) diagonal_[i] = cell(points.dense, i, i) * frame.scale[0];
   }
 
@@ -161,7 +164,7 @@ class Combination final : public Pairwise {
 // A state's row is the medoid's row of R, and its number.
 class Medoids final : public Pairwise {
  public:
-  explicit Medoids(const Context& context) : Pairwise(context) { smooth = false; }
+  explicit Medoids(const GeometryContext& context) : Pairwise(context) { smooth = false; }
 
   Prototypes prepare(State state) const override {
     const RowMajor costs = state.leftCols(n_);
@@ -202,9 +205,8 @@ class Medoids final : public Pairwise {
 
 }  // namespace
 
-GeometryPointer make_pairwise(const Geometry::Context& context) {
-  return context.model.kind == ModelKind::medoids ? make<Medoids>(context)
-                                                  : make<Combination>(context);
+GeometryPointer make_pairwise(const GeometryContext& context) {
+  return context.traits.has_medoids ? make<Medoids>(context) : make<Combination>(context);
 }
 
 }  // namespace softroot::fuzzy

@@ -20,11 +20,11 @@ constexpr Index kBand = 4;
 
 class Shaped final : public Whitened {
  public:
-  explicit Shaped(const Context& context)
+  explicit Shaped(const GeometryContext& context)
       : Whitened(context),
         executor_(context.executor),
         r_(encoded_rows),
-        gaussian_(model.kind == ModelKind::gath_geva),
+        gaussian_(traits.likelihood),
         max_condition_(std::min(model.max_condition, 1e14)),
         zeros_(narrow(RowMajor::Zero(1, r_))) {
     for (Index first = 0; first < r_; first += kBand) {
@@ -63,16 +63,17 @@ class Shaped final : public Whitened {
     return {std::move(state), narrow(coefficients), narrow(constants)};
   }
 
-  void costs(const Tile& tile, const Prototypes& prototypes, Row* out,
-             Row* scratch) const override {
+  void costs(const Tile& tile, const Prototypes& prototypes, TileRow* out,
+             ScratchArea scratch) const override {
+    TileRow* mapped = scratch.take(r_);
     for (Index j = 0; j < prototypes.size(); ++j) {
       const Index own = j * (triangle_size_ + r_);
       for (const auto& [first, end, offset] : bands_) {
         kernels.products(tile.x, end, skip(prototypes.coefficients, own + offset),
                          skip(prototypes.coefficients, own + triangle_size_ + first), end - first,
-                         tile.count, scratch + first);
+                         tile.count, mapped + first);
       }
-      kernels.squared_distances(scratch, r_, zeros_.data(), skip(prototypes.constants, j), 1,
+      kernels.squared_distances(mapped, r_, zeros_.data(), skip(prototypes.constants, j), 1,
                                 tile.count, out + j);
     }
   }
@@ -80,9 +81,9 @@ class Shaped final : public Whitened {
   Index n_moments(Index k) const override { return k * (triangle_size_ + r_); }
 
   // About the old centre, so that a tight cluster's scatter does not cancel.
-  void add_moments(const Tile& tile, const Prototypes& prototypes, const Row* g, double* moments,
-                   Row* scratch) const override {
-    Row *gaps = scratch, *pulls = scratch + r_;
+  void add_moments(const Tile& tile, const Prototypes& prototypes, const TileRow* g,
+                   double* moments, ScratchArea scratch) const override {
+    TileRow *gaps = scratch.take(2 * r_), *pulls = gaps + r_;
     for (Index j = 0; j < prototypes.size(); ++j, moments += triangle_size_ + r_) {
       for (Index f = 0; f < r_; ++f) {
         kernels.affine(tile.x[f], 1, -prototypes.state(j, f), tile.count, gaps[f]);
@@ -97,7 +98,7 @@ class Shaped final : public Whitened {
 
   State update(const Sums& sums, const State& previous) const override {
     State next = previous;
-    const auto shares = model.rule == RuleKind::gath_geva ? sums.extras() : sums.masses();
+    const auto shares = model.rule == RuleKind::gath_geva ? sums.shares() : sums.masses();
     for (Index j = 0; j < sums.k; ++j) {
       const double mass = sums.masses()[j];
       if (!(mass > kLeastMass)) continue;
@@ -224,6 +225,6 @@ class Shaped final : public Whitened {
 
 }  // namespace
 
-GeometryPointer make_shaped(const Geometry::Context& context) { return make<Shaped>(context); }
+GeometryPointer make_shaped(const GeometryContext& context) { return make<Shaped>(context); }
 
 }  // namespace softroot::fuzzy

@@ -12,8 +12,8 @@ namespace {
 // just two rows: the factor that takes each point into the frame, and its squared length there.
 class Sparse final : public Geometry {
  public:
-  explicit Sparse(const Context& context)
-      : Geometry(context), d_(loaded_rows), cosine_(model.metric == Metric::cosine) {
+  Sparse(const GeometryContext& context, bool cosine)
+      : Geometry(context), d_(loaded_rows), cosine_(cosine) {
     loaded_rows = 0;
     encoded_rows = 2;
     scratch_rows = 2 * kernels.vector_size;
@@ -22,7 +22,7 @@ class Sparse final : public Geometry {
     if (!cosine_) cost_unit = 1 / frame.scale[0] / frame.scale[0];
   }
 
-  void encode(const Tile& tile, Row* x, Row*) const override {
+  void encode(const Tile& tile, TileRow* x, ScratchArea) const override {
     const SparseView& sparse = points.sparse;
     const double scale = frame.scale[0];
     Matrix rows(tile.count, 2);
@@ -49,12 +49,12 @@ class Sparse final : public Geometry {
     return {std::move(state), std::move(by_feature), std::move(lengths)};
   }
 
-  void costs(const Tile& tile, const Prototypes& prototypes, Row* out,
-             Row* scratch) const override {
+  void costs(const Tile& tile, const Prototypes& prototypes, TileRow* out,
+             ScratchArea scratch) const override {
     const Index k = prototypes.size(), width = width_for(k);
-    const auto* by_point = reinterpret_cast<const double*>(scratch);
+    auto* by_point = reinterpret_cast<double*>(scratch.take(width));
     kernels.sparse_products(points.sparse, tile.first, tile.count, prototypes.coefficients.data(),
-                            width, scratch);
+                            width, by_point);
     kernels.load(MatrixView(by_point, tile.count, k, width, 1), 0, tile.count, nullptr, nullptr,
                  out);
     const double half = cosine_ ? 0.5 : 1;
@@ -69,14 +69,14 @@ class Sparse final : public Geometry {
 
   Index n_moments(Index k) const override { return width_for(k) * d_; }
 
-  void add_moments(const Tile& tile, const Prototypes& prototypes, const Row* g, double* moments,
-                   Row* scratch) const override {
+  void add_moments(const Tile& tile, const Prototypes& prototypes, const TileRow* g,
+                   double* moments, ScratchArea scratch) const override {
     const Index k = prototypes.size(), width = width_for(k);
     for (Index j = 0; j < k; ++j) kernels.multiply(g[j], tile.x[0], tile.count, scratch[j]);
     for (Index j = k; j < width; ++j) kernels.fill(0, tile.count, scratch[j]);
-    kernels.store(scratch, width, 0, tile.count, Dtype::f64, scratch + width);
-    kernels.add_sparse_moments(points.sparse, tile.first, tile.count, scratch + width, width,
-                               moments);
+    TileRow* by_point = scratch.take(2 * width) + width;
+    kernels.store(scratch.take(width), width, 0, tile.count, Dtype::f64, by_point);
+    kernels.add_sparse_moments(points.sparse, tile.first, tile.count, by_point, width, moments);
   }
 
   State update(const Sums& sums, const State& previous) const override {
@@ -103,6 +103,11 @@ class Sparse final : public Geometry {
 
 }  // namespace
 
-GeometryPointer make_sparse(const Geometry::Context& context) { return make<Sparse>(context); }
+GeometryPointer make_sparse_euclidean(const GeometryContext& context) {
+  return make<Sparse>(context, false);
+}
+GeometryPointer make_sparse_cosine(const GeometryContext& context) {
+  return make<Sparse>(context, true);
+}
 
 }  // namespace softroot::fuzzy

@@ -25,12 +25,12 @@ double clipped_mean(const Eigen::ArrayXd& column) {
   return as_eigen(values).cwiseMin(*clip).mean();
 }
 
-class Probe {
+class NoiseMeter {
  public:
-  Probe(const Neighborhood& neighborhood, const Gauge& gauge)
+  NoiseMeter(const Neighborhood& neighborhood, const MetricMap& metric)
       : neighborhood_(neighborhood),
         pixels_(neighborhood.pixels),
-        gauge_(gauge),
+        metric_(metric),
         own_(pixels_.n_channels()),
         step_(own_.size()),
         sum_(own_.size()) {}
@@ -82,8 +82,8 @@ class Probe {
   }
 
   double square(const Eigen::VectorXd& step) const {
-    return gauge_.whitening.size() ? gauge_.whitening.lazyProduct(step).squaredNorm()
-                                   : gauge_.factors.cwiseProduct(step).squaredNorm();
+    return metric_.whitening.size() ? metric_.whitening.lazyProduct(step).squaredNorm()
+                                    : metric_.factors.cwiseProduct(step).squaredNorm();
   }
 
   // Alternating signs on the corners of a cell cancel slopes and straight edges, and leave noise.
@@ -103,14 +103,15 @@ class Probe {
 
   const Neighborhood& neighborhood_;
   const Pixels& pixels_;
-  const Gauge& gauge_;
+  const MetricMap& metric_;
   Eigen::VectorXd own_, step_, sum_;
   std::vector<Neighbor> neighbors_;
 };
 
 }  // namespace
 
-double default_alpha(const Neighborhood& neighborhood, const Gauge& gauge, Executor& executor) {
+double default_alpha(const Neighborhood& neighborhood, const MetricMap& metric,
+                     Executor& executor) {
   constexpr Index kPointsInTask = 500;
   const Pixels& pixels = neighborhood.pixels;
   const Index size = std::clamp<Index>(pixels.n_points() / 8, 4000, 30'000);
@@ -118,11 +119,11 @@ double default_alpha(const Neighborhood& neighborhood, const Gauge& gauge, Execu
   const auto n = static_cast<Index>(sample.size());
   Eigen::ArrayXXd found(n, kMeasures);
   executor.for_each((n - 1) / kPointsInTask + 1, [&](Index task, int) {
-    Probe probe(neighborhood, gauge);
+    NoiseMeter meter(neighborhood, metric);
     Random random(0, task);
     for (Index i = task * kPointsInTask; i < std::min(n, (task + 1) * kPointsInTask); ++i) {
       const Place elsewhere = pixels.place_of(sample[random.below(n)]);
-      found.row(i) = probe.measure(pixels.place_of(sample[i]), elsewhere, random);
+      found.row(i) = meter.measure(pixels.place_of(sample[i]), elsewhere, random);
     }
   });
   const auto mean = [&](Measure measure) { return clipped_mean(found.col(measure)); };

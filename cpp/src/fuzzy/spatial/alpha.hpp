@@ -5,6 +5,6 @@
 namespace softroot::fuzzy::spatial {
 
 // The neighbours' weight that suits the image's noise, from a fixed sample of its points.
-double default_alpha(const Neighborhood& neighborhood, const Gauge& gauge, Executor& executor);
+double default_alpha(const Neighborhood& neighborhood, const MetricMap& metric, Executor& executor);
 
 }  // namespace softroot::fuzzy::spatial

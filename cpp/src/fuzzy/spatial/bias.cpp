@@ -6,8 +6,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "fuzzy/assign.hpp"
-#include "fuzzy/models.hpp"
+#include "fuzzy/geometries/catalog.hpp"
+#include "fuzzy/models/options.hpp"
+#include "fuzzy/models/predict.hpp"
 #include "fuzzy/spatial/alpha.hpp"
 #include "fuzzy/spatial/denoise.hpp"
 #include "runtime/checks.hpp"
@@ -59,9 +60,9 @@ FuzzyModel pilot_model(const Eigen::MatrixXd& values, Index k, Executor& executo
   options.tol = 1e-3;
   options.run.seed = 0;
   const Data data{MatrixView(values)};
-  const Recipe recipe = recipe_for(data, options);
-  const Survey survey = survey_for_fit(data, recipe.model, options, executor);
-  return solve(data, survey, recipe, options, executor).model;
+  const FitSpec spec = spec_for(data, options);
+  const ColumnStats stats = stats_for_fit(data, spec.model, options, executor);
+  return solve(data, stats, spec, options, executor).model;
 }
 
 // A sample of the pixels, followed by a nearby place for each.
@@ -157,7 +158,8 @@ class Estimate {
     const Points points{MatrixView(corrected)};
     Destination out;
     out.memberships = memberships_.data();
-    assign(model_, points, Survey(survey(points, needs_of(model_), executor_), points.cols()), out,
+    assign(model_, points,
+           ColumnStats(measure_columns(points, traits_of(model_), executor_), points.cols()), out,
            executor_);
     return (memberships_.array() > 0).select(memberships_.array().square().square().square(), 0);
   }

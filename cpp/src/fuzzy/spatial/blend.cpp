@@ -111,8 +111,8 @@ void sorting_network(Index n, const Exchange& exchange) {
 template <class Real>
 class Mixer {
  public:
-  Mixer(const Gauge& gauge, Index d, SpatialMethod method, double alpha)
-      : gauge_(gauge),
+  Mixer(const MetricMap& metric, Index d, SpatialMethod method, double alpha)
+      : metric_(metric),
         d_(d),
         method_(method),
         share_(alpha / (1 + alpha)),
@@ -130,7 +130,7 @@ class Mixer {
     add_squares(shift(0), share_ * own_share_, n);
     if (method_ == SpatialMethod::fcm_s) add_spread(patch);
     Array::Map(out.channel<Real>(d_) + first, n) =
-        (Eigen::ArrayXd::Map(squares_, n).sqrt() * gauge_.unit).cast<Real>();
+        (Eigen::ArrayXd::Map(squares_, n).sqrt() * metric_.unit).cast<Real>();
   }
 
  private:
@@ -225,17 +225,17 @@ class Mixer {
         squares += factor * lengths.square();
       }
     };
-    for (Index f = 0; f < gauge_.factors.size(); ++f) add(row(f) * gauge_.factors[f]);
-    for (Index r = 0; r < gauge_.whitening.rows(); ++r) {
+    for (Index f = 0; f < metric_.factors.size(); ++f) add(row(f) * metric_.factors[f]);
+    for (Index r = 0; r < metric_.whitening.rows(); ++r) {
       auto lengths = Eigen::ArrayXd::Map(lengths_, n).setZero();
       for (Index f = 0; f < d_; ++f) {
-        if (const double c = gauge_.whitening(r, f); c != 0) lengths += c * row(f);
+        if (const double c = metric_.whitening(r, f); c != 0) lengths += c * row(f);
       }
       add(lengths);
     }
   }
 
-  const Gauge& gauge_;
+  const MetricMap& metric_;
   Index d_;
   SpatialMethod method_;
   double share_, own_share_;
@@ -246,7 +246,7 @@ class Mixer {
 
 }  // namespace
 
-Gauge::Gauge(const Pixels& pixels, const FuzzyModel& model) {
+MetricMap::MetricMap(const Pixels& pixels, const FuzzyModel& model) {
   if (!model.whitening.empty()) {
     whitening = as_eigen(model.whitening);
   } else if (!model.feature_factors.empty()) {
@@ -284,7 +284,7 @@ Blender::Blender(const Neighborhood& neighborhood, const FuzzyModel& model, Spat
                  double alpha)
     : neighborhood_(neighborhood),
       pixels_(neighborhood.pixels),
-      gauge_(pixels_, model),
+      metric_(pixels_, model),
       method_(method),
       alpha_(alpha) {}
 
@@ -322,7 +322,7 @@ void Blender::write(const Block& block, const Signal& out, Index first) const {
       }
       return;
     }
-    Mixer<Real> mixer(gauge_, d, method_, alpha_);
+    Mixer<Real> mixer(metric_, d, method_, alpha_);
     const auto mix = [&](const Patch<Real>& patch, Index point) {
       mixer.mix(patch, out, point - first);
     };

@@ -8,8 +8,8 @@
 namespace softroot::fuzzy::spatial {
 
 // The model's metric as a linear map, scaled so that squares stay in range.
-struct Gauge {
-  Gauge(const Pixels& pixels, const FuzzyModel& model);
+struct MetricMap {
+  MetricMap(const Pixels& pixels, const FuzzyModel& model);
 
   double unit = 1;  // The metric's length for a mapped length of 1.
   Eigen::VectorXd factors;
@@ -50,7 +50,7 @@ class Blender {
 
   const Neighborhood& neighborhood_;
   const Pixels& pixels_;
-  Gauge gauge_;
+  MetricMap metric_;
   SpatialMethod method_;
   double alpha_;
 };

@@ -91,7 +91,7 @@ void Window::start_at(Index point, Values values_of) {
   next_span_ = coupling_.pixels.span_of(next_point_);
 }
 
-void Window::add_neighbors(Index first_point, int n_points, Row* rows) {
+void Window::add_neighbors(Index first_point, int n_points, TileRow* rows) {
   for (int lane = 0, count; lane < n_points; lane += count) {
     const Index point = first_point + lane, slot = coupling_.slot_of(*span_, point);
     const Index left_in_span = span_->point + span_->count - point;
@@ -113,7 +113,7 @@ void Window::add_neighbors(Index first_point, int n_points, Row* rows) {
   }
 }
 
-void Window::add_graph_rows(Index slot, Index lane, Index count, Row* rows) const {
+void Window::add_graph_rows(Index slot, Index lane, Index count, TileRow* rows) const {
   const std::vector<Index>& row_starts = coupling_.row_starts_;
   with_precision(kernels_.dtype == Dtype::f32, [&](auto real) {
     using Real = decltype(real);

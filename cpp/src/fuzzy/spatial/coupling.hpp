@@ -46,7 +46,7 @@ class alignas(128) Window {
 
   void start_at(Index point, Values values_of);
   // For the tiles from that point on, in order.
-  void add_neighbors(Index first_point, int n_points, Row* rows);
+  void add_neighbors(Index first_point, int n_points, TileRow* rows);
 
  private:
   void cover(Index first_slot, Index end_slot);
@@ -54,7 +54,7 @@ class alignas(128) Window {
   std::byte* at(Index j, Index place) const {
     return ring_.data() + kStripBytes + (j * stride_ + place) * kernels_.real_size;
   }
-  void add_graph_rows(Index slot, Index lane, Index count, Row* rows) const;
+  void add_graph_rows(Index slot, Index lane, Index count, TileRow* rows) const;
 
   const Coupling& coupling_;
   const Kernels& kernels_;

@@ -1,12 +1,14 @@
-#include "fuzzy/assign.hpp"
-#include "fuzzy/checks.hpp"
-#include "fuzzy/models.hpp"
-#include "fuzzy/ordering.hpp"
+#include "fuzzy/data/frame.hpp"
+#include "fuzzy/geometries/catalog.hpp"
+#include "fuzzy/geometries/whitening.hpp"
+#include "fuzzy/models/checks.hpp"
+#include "fuzzy/models/options.hpp"
+#include "fuzzy/models/ordering.hpp"
+#include "fuzzy/models/predict.hpp"
 #include "fuzzy/spatial/alpha.hpp"
 #include "fuzzy/spatial/bias.hpp"
 #include "fuzzy/spatial/flicm.hpp"
 #include "fuzzy/spatial/output.hpp"
-#include "fuzzy/whitening.hpp"
 #include "runtime/checks.hpp"
 
 namespace softroot {
@@ -22,7 +24,7 @@ void check_settings(const SpatialSettings& settings, const FuzzyModel& model,
   require(alpha >= 0 && alpha <= 1e6, "alpha", alpha, "from 0 to 1e6, or 'auto'");
   require(settings.bias_degree >= 0 && settings.bias_degree <= Field::kHighestDegree, "bias_degree",
           settings.bias_degree, "from 0 to 8");
-  if (model.kind != ModelKind::centers || !needs_of(model).squared) {
+  if (const Traits& traits = traits_of(model); !traits.has_plain_centers() || !traits.squared) {
     refuse("metric must be 'euclidean', 'seuclidean' or 'mahalanobis' in a spatial model, got '",
            name_of(model.metric), "'.");
   }
@@ -54,7 +56,8 @@ double segment(const SpatialModel& model, const Neighborhood& neighborhood,
   executor.for_each(objectives.size(), [&](Index b, int) {
     const Block& block = pixels.blocks[b];
     const Signal signal = blender.blend(block);
-    const Survey found(survey(signal.points, needs_of(clusters), executor), pixels.n_channels());
+    const ColumnStats found(measure_columns(signal.points, traits_of(clusters), executor),
+                            pixels.n_channels());
     objectives[b] =
         assign(clusters, signal.points, found, scattered(out, block.first, block.last), executor);
     write_surroundings(pixels, block, clusters.n_clusters(), out);
@@ -66,21 +69,21 @@ double segment(const SpatialModel& model, const Neighborhood& neighborhood,
 // The metric is scaled by the pixels themselves: blending narrows noisy channels more than others.
 FuzzyModel with_metric(FuzzyModel model, const Neighborhood& neighborhood,
                        const FuzzyOptions& options, Executor& executor) {
-  if (!uses_moments(model)) return model;
+  if (!traits_of(model).uses_moments()) return model;
   const Signal signal = unblended(neighborhood, executor);
-  Frame frame = choose_frame(survey_for_fit(signal.points, model, options, executor), model,
-                             options.n_clusters);
-  adopt_moments(moments({model, frame, signal.points, executor}), model, frame);
+  Frame frame = choose_frame(stats_for_fit(signal.points, model, options, executor), model,
+                             traits_of(model), options.n_clusters);
+  adopt_moments(moments({model, traits_of(model), frame, signal.points, executor}), model, frame);
   return model;
 }
 
 // A plain fit settles m, the metric and the noise, and gives the centres unless the user has.
-void start_flicm(SpatialFit& fit, const Points& points, const Recipe& recipe, FuzzyOptions options,
+void start_flicm(SpatialFit& fit, const Points& points, const FitSpec& spec, FuzzyOptions options,
                  Executor& executor) {
   const bool given = !options.initial_centers.empty();
   if (given) options.max_iter = 1;
-  const Survey found = survey_for_fit(points, recipe.model, options, executor);
-  FuzzyFit plain = solve(points, found, recipe, options, executor);
+  const ColumnStats found = stats_for_fit(points, spec.model, options, executor);
+  FuzzyFit plain = solve(points, found, spec, options, executor);
   if (given) {
     plain.model.centers = options.initial_centers;
   } else {
@@ -93,10 +96,10 @@ void start_flicm(SpatialFit& fit, const Points& points, const Recipe& recipe, Fu
 }  // namespace
 
 SpatialFit fit(const Image& image, const SpatialOptions& options, const SpatialDestination& out) {
-  Recipe recipe = recipe_for(Points(), options);
-  check_settings(options, recipe.model, out);
+  FitSpec spec = spec_for(Points(), options);
+  check_settings(options, spec.model, out);
   Executor executor(options.run);
-  Pixels pixels(image, needs_of(recipe.model), executor);
+  Pixels pixels(image, traits_of(spec.model), executor);
   SpatialFit result{{options, {}, options.max_iter, options.tol}, {}};
   SpatialModel& model = result.model;
   if (!model.method) model.method = image.neighbors ? SpatialMethod::mean : SpatialMethod::median;
@@ -112,23 +115,23 @@ SpatialFit fit(const Image& image, const SpatialOptions& options, const SpatialD
   if (is_flicm(options)) {
     model.alpha = options.alpha.value_or(1);
     const Signal signal = unblended(neighborhood, executor);
-    start_flicm(result, signal.points, recipe, options, executor);
+    start_flicm(result, signal.points, spec, options, executor);
     fit_flicm(result, neighborhood, signal.points, options.initial_centers.empty(), out, executor);
     return result;
   }
   if (options.alpha != 0.0) {
-    recipe.model = with_metric(recipe.model, neighborhood, options, executor);
-    if (!model.alpha) model.alpha = default_alpha(neighborhood, {pixels, recipe.model}, executor);
+    spec.model = with_metric(spec.model, neighborhood, options, executor);
+    if (!model.alpha) model.alpha = default_alpha(neighborhood, {pixels, spec.model}, executor);
   }
 
   const double alpha = *model.alpha;
   {
     // A blended signal is done with before the memberships are written, so it borrows their array.
     const Signal signal =
-        Blender(neighborhood, recipe.model, *model.method, alpha)
+        Blender(neighborhood, spec.model, *model.method, alpha)
             .blend_all(executor, alpha > 0 ? out.memberships : Floats(), image.values.size() * k);
-    const Survey found = survey_for_fit(signal.points, recipe.model, options, executor);
-    FuzzyFit fitted = solve(signal.points, found, recipe, options, executor);
+    const ColumnStats found = stats_for_fit(signal.points, spec.model, options, executor);
+    FuzzyFit fitted = solve(signal.points, found, spec, options, executor);
     finish(fitted, signal.points, found, options,
            alpha > 0 ? Destination() : for_points(pixels, out), executor);
     model.clusters = std::move(fitted.model);
@@ -149,7 +152,7 @@ double predict_into(const SpatialModel& model, const Image& image, const Spatial
   if (!model.method || !model.alpha) refuse("A spatial model needs its method and its alpha.");
   require(model.tol >= 0, "tol", model.tol, "at least 0");
   Executor executor(run);
-  Pixels pixels(image, needs_of(model.clusters), executor);
+  Pixels pixels(image, traits_of(model.clusters), executor);
   check_model(model.clusters, pixels.n_channels());
   const Neighborhood neighborhood(pixels, model);
   const Index k = model.clusters.n_clusters();

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "fuzzy/checks.hpp"
+#include "fuzzy/models/checks.hpp"
 #include "runtime/checks.hpp"
 #include "runtime/dtypes.hpp"
 

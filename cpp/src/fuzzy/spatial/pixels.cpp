@@ -92,7 +92,7 @@ void for_each_run(const std::uint8_t* flags, Index size, const Body& body) {
 
 }  // namespace
 
-Pixels::Pixels(const Image& source, const Needs& needs, Executor& executor) : image(source) {
+Pixels::Pixels(const Image& source, const Traits& traits, Executor& executor) : image(source) {
   check_views(image);
   std::copy_backward(image.values.shape.begin(), image.values.shape.end(), shape.end());
 
@@ -105,7 +105,7 @@ Pixels::Pixels(const Image& source, const Needs& needs, Executor& executor) : im
     try {
       for (Index i = n_pieces * task / n_tasks; i < n_pieces * (task + 1) / n_tasks; ++i) {
         const Index x = i % in_line * Span::kLongest;
-        scan(i / in_line * shape[2] + x, std::min(Span::kLongest, shape[2] - x), needs,
+        scan(i / in_line * shape[2] + x, std::min(Span::kLongest, shape[2] - x), traits,
              found[task]);
       }
     } catch (const std::invalid_argument&) {
@@ -126,7 +126,7 @@ Pixels::Pixels(const Image& source, const Needs& needs, Executor& executor) : im
   find_blocks();
 }
 
-void Pixels::scan(Index first_pixel, Index count, const Needs& needs,
+void Pixels::scan(Index first_pixel, Index count, const Traits& traits,
                   std::vector<Span>& found) const {
   const Place start = place_of(first_pixel);
   std::uint8_t inside[Span::kLongest];
@@ -151,14 +151,14 @@ void Pixels::scan(Index first_pixel, Index count, const Needs& needs,
     for (Index i = 0; i < length; ++i) {
       if (n_observed[i] == n_channels()) continue;
       inside[first + i] = n_observed[i] > 0;
-      if (n_observed[i] == 0 || (n_observed[i] > 0 && needs.allows_partial_rows)) continue;
+      if (n_observed[i] == 0 || (n_observed[i] > 0 && traits.allows_partial_rows)) continue;
       const Place at = place_of(first_pixel + first + i);
       const std::size_t n_axes = image.values.shape.size();
       const std::string place = tuple_of(at.data() + 3 - n_axes, n_axes);
       if (std::isnan(n_observed[i])) {
         refuse("X holds infinity at ", place, ". Values must be finite; NaN marks no data.");
       }
-      refuse("X lacks some of its channels at ", place, ", and ", needs.name,
+      refuse("X lacks some of its channels at ", place, ", and ", traits.name,
              " cannot use part of a point. Mask such points, or use metric='seuclidean'.");
     }
   };

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "fuzzy/geometry.hpp"
+#include "fuzzy/pass/geometry.hpp"
 #include "fuzzy/spatial/field.hpp"
 #include "softroot/spatial.hpp"
 
@@ -36,7 +36,7 @@ struct Block {
 class Pixels {
  public:
   // Checks the image, also against what the model needs.
-  Pixels(const Image& image, const Needs& needs, Executor& executor);
+  Pixels(const Image& image, const Traits& traits, Executor& executor);
   Pixels(const Pixels&) = delete;
 
   const Image& image;
@@ -73,7 +73,7 @@ class Pixels {
   void read_rows(const std::vector<Index>& rows, Real* out) const;
 
  private:
-  void scan(Index first_pixel, Index count, const Needs& needs, std::vector<Span>& found) const;
+  void scan(Index first_pixel, Index count, const Traits& traits, std::vector<Span>& found) const;
   void find_blocks();
 
   std::vector<Index> first_span_of_line_;

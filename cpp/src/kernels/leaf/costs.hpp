@@ -35,8 +35,8 @@ struct Jeffreys : ObservedDifference {
 
 // One strip of points against kBlock prototypes, with all the running sums in registers.
 template <class Term, int kBlock>
-SOFTROOT_INLINE void cost_block(const Row* x, Index d, const Real* c, const Real* l,
-                                const Real* start, int lane, Row* out, Prefetcher& prefetcher) {
+SOFTROOT_INLINE void cost_block(const TileRow* x, Index d, const Real* c, const Real* l,
+                                const Real* start, int lane, TileRow* out, Prefetcher& prefetcher) {
   Strip total[kBlock];
   SOFTROOT_UNROLL
   for (int j = 0; j < kBlock; ++j) total[j] = Strip::all(start ? start[j] : 0);
@@ -55,8 +55,8 @@ SOFTROOT_INLINE void cost_block(const Row* x, Index d, const Real* c, const Real
 }
 
 template <class Term, int kBlock>
-__attribute__((noinline)) void cost_strips(const Row* x, Index d, const Real* c, const Real* l,
-                                           const Real* start, int begin, int end, Row* out) {
+__attribute__((noinline)) void cost_strips(const TileRow* x, Index d, const Real* c, const Real* l,
+                                           const Real* start, int begin, int end, TileRow* out) {
   Prefetcher prefetcher;
   for (int lane = begin; lane < end; lane += kStep) {
     cost_block<Term, kBlock>(x, d, c, l, start, lane, out, prefetcher);
@@ -64,8 +64,8 @@ __attribute__((noinline)) void cost_strips(const Row* x, Index d, const Real* c,
 }
 
 template <class Term>
-void costs(const Row* x, Index d, Coefficients coefficients, Coefficients starts, Index k,
-           int count, Row* out) {
+void costs(const TileRow* x, Index d, Coefficients coefficients, Coefficients starts, Index k,
+           int count, TileRow* out) {
   const auto* c = static_cast<const Real*>(coefficients);
   const auto* start = static_cast<const Real*>(starts);
   const Real* l = Term::kReadsL ? c + k * d : c;
@@ -80,8 +80,8 @@ void costs(const Row* x, Index d, Coefficients coefficients, Coefficients starts
   }
 }
 
-void s_distances(const Row* x, Index d, Coefficients coefficients, Index k, Index group, int count,
-                 Row* out) {
+void s_distances(const TileRow* x, Index d, Coefficients coefficients, Index k, Index group,
+                 int count, TileRow* out) {
   for (Index j = 0; j < k; ++j) {
     const Real* c = static_cast<const Real*>(coefficients) + j * d;
     const Real* l = c + k * d;

@@ -47,7 +47,7 @@ SOFTROOT_INLINE void with_sizes(const Flicm& flicm, const Body& body) {
 }
 
 template <int kK, int kD>
-void pass_on(const Flicm& flicm, Index first, int count, const Row* memberships, Real* out,
+void pass_on(const Flicm& flicm, Index first, int count, const TileRow* memberships, Real* out,
              Index stride) {
   const FlicmCosts<kK, kD> distances(flicm, first);
   const Real* kept = lanes(*memberships) + first % kTileSize;
@@ -68,16 +68,16 @@ void pass_on(const Flicm& flicm, Index first, int count, const Row* memberships,
   }
 }
 
-void flicm_pass_on(const Flicm& flicm, Index first, int count, const Row* memberships, void* out,
-                   Index stride) {
+void flicm_pass_on(const Flicm& flicm, Index first, int count, const TileRow* memberships,
+                   void* out, Index stride) {
   with_sizes(flicm, [&](auto k, auto d) {
     pass_on<k, d>(flicm, first, count, memberships, static_cast<Real*>(out), stride);
   });
 }
 
 template <int kK, int kD>
-double update(const Flicm& flicm, Index first, int count, Row* rows, const Row* before, Row* after,
-              double* sums, double* moments) {
+double update(const Flicm& flicm, Index first, int count, TileRow* rows, const TileRow* before,
+              TileRow* after, double& objective_sum, double* mass_sums, double* moments) {
   const FlicmCosts<kK, kD> distances(flicm, first);
   const auto for_vectors = [count](const auto& body) {
     int i = 0;
@@ -90,7 +90,7 @@ double update(const Flicm& flicm, Index first, int count, Row* rows, const Row* 
 
   // Two loops, since the processor cannot overlap the long chains of a single one. Costs get a
   // floor, as in square_rule.
-  Row totals;
+  TileRow totals;
   for_vectors([&](int i, const auto& within) {
     Vec costs[kK], total{};
     SOFTROOT_UNROLL
@@ -132,10 +132,10 @@ double update(const Flicm& flicm, Index first, int count, Row* rows, const Row* 
     }
   });
 
-  sums[0] += flicm.weight * sum(objective);
+  objective_sum += flicm.weight * sum(objective);
   SOFTROOT_UNROLL
   for (int j = 0; j < kK; ++j) {
-    sums[1 + j] += flicm.weight * sum(masses[j]);
+    mass_sums[j] += flicm.weight * sum(masses[j]);
     for (Index f = 0; f < distances.d(); ++f) {
       moments[f * kK + j] += flicm.weight * sum(products[f][j]);
     }
@@ -143,11 +143,13 @@ double update(const Flicm& flicm, Index first, int count, Row* rows, const Row* 
   return -least_lane(-change);
 }
 
-double flicm_update(const Flicm& flicm, Index first, int count, Row* rows, const Row* before,
-                    Row* after, double* sums, double* moments) {
+double flicm_update(const Flicm& flicm, Index first, int count, TileRow* rows,
+                    const TileRow* before, TileRow* after, double& objective_sum, double* mass_sums,
+                    double* moments) {
   double change = 0;
   with_sizes(flicm, [&](auto k, auto d) {
-    change = update<k, d>(flicm, first, count, rows, before, after, sums, moments);
+    change =
+        update<k, d>(flicm, first, count, rows, before, after, objective_sum, mass_sums, moments);
   });
   return change;
 }

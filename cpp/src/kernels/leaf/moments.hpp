@@ -57,7 +57,7 @@ void dot_blocks(const Real* x, Index x_stride, Index d, const Real* g, Index g_s
   });
 }
 
-void add_moments(const Row* x, Index d, const Row* g, Index k, int count, double* sums) {
+void add_moments(const TileRow* x, Index d, const TileRow* g, Index k, int count, double* sums) {
   dot_blocks(lanes(*x), kTileSize, d, lanes(*g), kTileSize, k, count, sums);
 }
 
@@ -73,7 +73,7 @@ void add_dots(const void* x_data, Index x_stride, Index d, const void* g_data, I
   }
 }
 
-void add_totals(const Row* g, Index k, int count, double* sums) {
+void add_totals(const TileRow* g, Index k, int count, double* sums) {
   in_blocks<6>(k, [&](Index first, auto block) {
     constexpr int kBlock = decltype(block)::value;
     Vec total[kBlock]{};
@@ -87,8 +87,8 @@ void add_totals(const Row* g, Index k, int count, double* sums) {
 
 // For sums that involve the prototype: add(x, c, g, first, second) updates up to two accumulators.
 template <int kSums, class Add>
-SOFTROOT_INLINE void add_about_prototypes(const Row* x, Index d, Coefficients coefficients,
-                                          const Row* g, Index k, int count, double* sums,
+SOFTROOT_INLINE void add_about_prototypes(const TileRow* x, Index d, Coefficients coefficients,
+                                          const TileRow* g, Index k, int count, double* sums,
                                           const Add& add) {
   const auto* c = static_cast<const Real*>(coefficients);
   for (Index f = 0; f < d; ++f) {
@@ -109,7 +109,7 @@ SOFTROOT_INLINE void add_about_prototypes(const Row* x, Index d, Coefficients co
   }
 }
 
-void add_mass_below(const Row* x, Index d, Coefficients c, const Row* g, Index k, int count,
+void add_mass_below(const TileRow* x, Index d, Coefficients c, const TileRow* g, Index k, int count,
                     double* sums) {
   add_about_prototypes<1>(x, d, c, g, k, count, sums,
                           [](Vec value, Vec centre, Vec weight, Vec& below, Vec&) {
@@ -117,7 +117,7 @@ void add_mass_below(const Row* x, Index d, Coefficients c, const Row* g, Index k
                           });
 }
 
-void add_s_moments(const Row* x, Index d, Coefficients c, const Row* g, Index k, int count,
+void add_s_moments(const TileRow* x, Index d, Coefficients c, const TileRow* g, Index k, int count,
                    double* sums) {
   add_about_prototypes<2>(x, d, c, g, k, count, sums,
                           [](Vec value, Vec centre, Vec weight, Vec& above, Vec& below) {

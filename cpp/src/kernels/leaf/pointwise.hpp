@@ -6,8 +6,8 @@
 namespace softroot {
 namespace {
 
-void argmax(const Row* rows, Index k, int count, std::int32_t* out) {
-  Row winners;
+void argmax(const TileRow* rows, Index k, int count, std::int32_t* out) {
+  TileRow winners;
   for (int lane = 0; lane < count; lane += kStep) {
     Strip best = Strip::at(rows[0], lane), winner{};
     for (Index j = 1; j < k; ++j) {
@@ -20,7 +20,8 @@ void argmax(const Row* rows, Index k, int count, std::int32_t* out) {
   for (int i = 0; i < count; ++i) out[i] = static_cast<std::int32_t>(lanes(winners)[i]);
 }
 
-double largest_change(const Row* a, const Row* b, Index k, const Row& weight, int count) {
+double largest_change(const TileRow* a, const TileRow* b, Index k, const TileRow& weight,
+                      int count) {
   Vec largest{};
   for (int lane = 0; lane < count; lane += kStep) {
     Strip change{};
@@ -33,7 +34,8 @@ double largest_change(const Row* a, const Row* b, Index k, const Row& weight, in
   return -least_lane(-largest);
 }
 
-void fill_missing(Row* x, Index d, double filler, int count, Row& n_observed, Row* observed) {
+void fill_missing(TileRow* x, Index d, double filler, int count, TileRow& n_observed,
+                  TileRow* observed) {
   for (int lane = 0; lane < count; lane += kStep) {
     Strip total{};
     for (Index f = 0; f < d; ++f) {
@@ -58,44 +60,44 @@ SOFTROOT_INLINE Real constant(double value) {
 }
 
 template <class Function, class... Rows>
-SOFTROOT_INLINE void map(int count, Row& out, const Function& function, const Rows&... in) {
+SOFTROOT_INLINE void map(int count, TileRow& out, const Function& function, const Rows&... in) {
   for (int lane = 0; lane < count; lane += kStep) function(Strip::at(in, lane)...).put(out, lane);
 }
 
-void fill(double value, int count, Row& out) {
+void fill(double value, int count, TileRow& out) {
   map(count, out, [v = constant(value)] { return Strip::all(v); });
 }
 
-void affine(const Row& in, double factor, double shift, int count, Row& out) {
+void affine(const TileRow& in, double factor, double shift, int count, TileRow& out) {
   map(
       count, out, [a = constant(factor), b = constant(shift)](const Strip& x) { return a * x + b; },
       in);
 }
 
-void add_scaled(const Row& a, double factor, const Row& b, int count, Row& out) {
+void add_scaled(const TileRow& a, double factor, const TileRow& b, int count, TileRow& out) {
   map(
       count, out, [f = constant(factor)](const Strip& x, const Strip& y) { return x + f * y; }, a,
       b);
 }
 
-void clamp(const Row& in, double lower, double upper, int count, Row& out) {
+void clamp(const TileRow& in, double lower, double upper, int count, TileRow& out) {
   const Real low = constant(lower), high = constant(upper);
   map(count, out, [=](const Strip& x) { return least(greatest(x, low), high); }, in);
 }
 
-void power(const Row& in, double exponent, int count, Row& out) {
+void power(const TileRow& in, double exponent, int count, TileRow& out) {
   with_power(exponent, [&](const auto& raise) { map(count, out, raise, in); });
 }
 
 SOFTROOT_INLINE Strip inverse_or_zero(const Strip& x) { return where_above(abs(x), {}, 1 / x, {}); }
 
 template <Strip (*kFunction)(const Strip&)>
-void unary(const Row& in, int count, Row& out) {
+void unary(const TileRow& in, int count, TileRow& out) {
   map(count, out, [](const Strip& x) { return kFunction(x); }, in);
 }
 
 template <Strip (*kFunction)(const Strip&, const Strip&)>
-void binary(const Row& a, const Row& b, int count, Row& out) {
+void binary(const TileRow& a, const TileRow& b, int count, TileRow& out) {
   map(count, out, [](const Strip& x, const Strip& y) { return kFunction(x, y); }, a, b);
 }
 

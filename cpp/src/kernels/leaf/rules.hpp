@@ -11,7 +11,7 @@ namespace {
 
 // Calls body(lane, least cost of each point) for each strip, and sums what it returns.
 template <class Body>
-SOFTROOT_INLINE double for_strips(const Row* costs, Index k, int count, const Body& body) {
+SOFTROOT_INLINE double for_strips(const TileRow* costs, Index k, int count, const Body& body) {
   Prefetcher prefetcher;
   Vec objective{};
   for (int lane = 0; lane < count; lane += kStep) {
@@ -25,11 +25,11 @@ SOFTROOT_INLINE double for_strips(const Row* costs, Index k, int count, const Bo
   return sum(objective);
 }
 
-SOFTROOT_INLINE void rescale(Row* rows, Index k, int lane, const Strip& factor) {
+SOFTROOT_INLINE void rescale(TileRow* rows, Index k, int lane, const Strip& factor) {
   for (Index j = 0; j < k; ++j) (Strip::at(rows[j], lane) * factor).put(rows[j], lane);
 }
 
-SOFTROOT_INLINE Strip weight_or_one(const Row* weight, int lane) {
+SOFTROOT_INLINE Strip weight_or_one(const TileRow* weight, int lane) {
   return weight ? Strip::at(*weight, lane) : Strip::all(1);
 }
 
@@ -50,10 +50,10 @@ SOFTROOT_INLINE Strip closeness(const Strip& nearest, const Strip& cost) {
 
 // With r = closeness, q = r^(1 / (m - 1)) and Q their sum: u = q / Q and u^m = q r Q^-m.
 template <bool kWeighted, class Power>
-double power_rule_with(const Power& power, const Row* costs, Index k, double m, const Row* weight,
-                       int count, Row* out) {
+double power_rule_with(const Power& power, const TileRow* costs, Index k, double m,
+                       const TileRow* weight, int count, TileRow* out) {
   // Several short loops, since the processor cannot overlap the long chains of a single one.
-  Row least_costs, totals;
+  TileRow least_costs, totals;
   for_strips(costs, k, count, [&](int lane, const Strip& nearest, Prefetcher& prefetcher) {
     Strip total{};
     const auto keep = [&](Index j, const Strip& r, const Strip& q) {
@@ -99,7 +99,7 @@ double power_rule_with(const Power& power, const Row* costs, Index k, double m, 
 
 // The weights at m = 2, the commonest case by far. Plain reciprocals cannot overflow once costs
 // have a floor, which is far below anything that the frame resolves.
-double square_rule(const Row* costs, Index k, const Row& weight, int count, Row* out) {
+double square_rule(const TileRow* costs, Index k, const TileRow& weight, int count, TileRow* out) {
   Prefetcher prefetcher;
   Vec objective{};
   const auto finish = [&](int lane, const Strip& total) {
@@ -131,7 +131,8 @@ double square_rule(const Row* costs, Index k, const Row& weight, int count, Row*
   return sum(objective);
 }
 
-double power_rule(const Row* costs, Index k, double m, const Row* weight, int count, Row* out) {
+double power_rule(const TileRow* costs, Index k, double m, const TileRow* weight, int count,
+                  TileRow* out) {
   if (m == 2 && weight) return square_rule(costs, k, *weight, count, out);
   return with_power(1 / (m - 1), [&](const auto& power) {
     return weight ? power_rule_with<true>(power, costs, k, m, weight, count, out)
@@ -139,7 +140,8 @@ double power_rule(const Row* costs, Index k, double m, const Row* weight, int co
   });
 }
 
-double hard_rule(const Row* costs, Index k, double, const Row* weight, int count, Row* out) {
+double hard_rule(const TileRow* costs, Index k, double, const TileRow* weight, int count,
+                 TileRow* out) {
   return for_strips(costs, k, count, [&](int lane, const Strip& nearest, Prefetcher& prefetcher) {
     const Strip w = weight_or_one(weight, lane);
     Strip unclaimed = w;  // The first of the nearest clusters takes it all.
@@ -153,8 +155,8 @@ double hard_rule(const Row* costs, Index k, double, const Row* weight, int count
   });
 }
 
-double entropy_rule(const Row* costs, Index k, double temperature, const Row* weight, int count,
-                    Row* out) {
+double entropy_rule(const TileRow* costs, Index k, double temperature, const TileRow* weight,
+                    int count, TileRow* out) {
   const double exact_rate = kLog2E / temperature;
   const Real rate = exact_rate < kHuge ? static_cast<Real>(exact_rate) : kHuge;
   return for_strips(costs, k, count, [&](int lane, const Strip& nearest, Prefetcher& prefetcher) {
@@ -173,8 +175,8 @@ double entropy_rule(const Row* costs, Index k, double temperature, const Row* we
 
 // With the c nearest clusters in play, u = (r level - b) / (1 - b), where level = (1 + (c - 1) b)
 // over their total closeness. Dropping those with u < 0 until none is left finds c with no sort.
-double polynomial_rule(const Row* costs, Index k, double parameter, const Row* weight, int count,
-                       Row* out) {
+double polynomial_rule(const TileRow* costs, Index k, double parameter, const TileRow* weight,
+                       int count, TileRow* out) {
   const Real b = parameter < 1 - 1e-6 ? static_cast<Real>(parameter) : static_cast<Real>(1 - 1e-6);
   return for_strips(costs, k, count, [&](int lane, const Strip& nearest, Prefetcher& prefetcher) {
     for (Index j = 0; j < k; ++j) {
@@ -207,9 +209,9 @@ double polynomial_rule(const Row* costs, Index k, double parameter, const Row* w
 }
 
 // t = 1 / (1 + (D / scale)^(1 / (e - 1))) is the power rule between D and a constant cost.
-double typicality_1993(const Row& costs, double scale, double exponent, const Row* weight,
-                       int count, Row& out) {
-  Row pair[2];
+double typicality_1993(const TileRow& costs, double scale, double exponent, const TileRow* weight,
+                       int count, TileRow& out) {
+  TileRow pair[2];
   pair[0] = costs;
   pointwise::fill(scale, count, pair[1]);
   const double objective = power_rule(pair, 2, exponent, weight, count, pair);
@@ -218,8 +220,8 @@ double typicality_1993(const Row& costs, double scale, double exponent, const Ro
 }
 
 // At t = exp(-D / scale), the objective t D + scale (t ln t - t) is -scale t.
-double typicality_1996(const Row& costs, double scale, double, const Row* weight, int count,
-                       Row& out) {
+double typicality_1996(const TileRow& costs, double scale, double, const TileRow* weight, int count,
+                       TileRow& out) {
   const Real rate = pointwise::constant(-kLog2E / scale);
   Vec total{};
   for (int lane = 0; lane < count; lane += kStep) {

@@ -41,7 +41,7 @@ constexpr bool kManyRegisters = false;
 #endif
 
 constexpr int kLanes = kVectorBytes / sizeof(Real);
-constexpr int kTileSize = sizeof(Row) / sizeof(Real);
+constexpr int kTileSize = sizeof(TileRow) / sizeof(Real);
 
 constexpr Real kInfinity = std::numeric_limits<Real>::infinity();
 constexpr Real kTiny = std::numeric_limits<Real>::min();
@@ -51,15 +51,15 @@ typedef Real Vec __attribute__((vector_size(kVectorBytes)));
 typedef Bits BitsVec __attribute__((vector_size(kVectorBytes)));
 typedef Real UnalignedVec __attribute__((vector_size(kVectorBytes), aligned(sizeof(Real))));
 
-SOFTROOT_INLINE Real* lanes(Row& row) { return reinterpret_cast<Real*>(row.bytes); }
-SOFTROOT_INLINE const Real* lanes(const Row& row) {
+SOFTROOT_INLINE Real* lanes(TileRow& row) { return reinterpret_cast<Real*>(row.bytes); }
+SOFTROOT_INLINE const Real* lanes(const TileRow& row) {
   return reinterpret_cast<const Real*>(row.bytes);
 }
 
 SOFTROOT_INLINE Vec read(const Real* at) { return *reinterpret_cast<const UnalignedVec*>(at); }
-SOFTROOT_INLINE Vec read(const Row& row, int lane) { return read(lanes(row) + lane); }
+SOFTROOT_INLINE Vec read(const TileRow& row, int lane) { return read(lanes(row) + lane); }
 SOFTROOT_INLINE void write(Real* at, Vec value) { *reinterpret_cast<UnalignedVec*>(at) = value; }
-SOFTROOT_INLINE void write(Row& row, int lane, Vec value) { write(lanes(row) + lane, value); }
+SOFTROOT_INLINE void write(TileRow& row, int lane, Vec value) { write(lanes(row) + lane, value); }
 
 SOFTROOT_INLINE Vec splat(Real value) { return value - Vec{}; }
 SOFTROOT_INLINE BitsVec bits_of(Vec value) { return reinterpret_cast<BitsVec>(value); }

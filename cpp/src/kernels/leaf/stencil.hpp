@@ -20,7 +20,7 @@ SOFTROOT_INLINE Vec straddle(Vec a, Vec b, std::index_sequence<kLane...>) {
 // left and right, by shuffles: reads that cross cache lines take three times as long.
 template <int kSize, bool kSides>
 SOFTROOT_INLINE void add_taps(const Real* values, Index stride, Index k, const Tap* taps, int first,
-                              int count, Row* out) {
+                              int count, TileRow* out) {
   Index start[kSize];
   Vec weight[kSize], side[kSize], lane{};
   SOFTROOT_UNROLL
@@ -59,7 +59,7 @@ SOFTROOT_INLINE void add_taps(const Real* values, Index stride, Index k, const T
 }
 
 void add_stencil(const void* values, Index stride, Index k, const Tap* taps, Index size, int first,
-                 int count, Row* out) {
+                 int count, TileRow* out) {
   const auto* in = static_cast<const Real*>(values);
   if (size > 0 && taps[0].side_weight > 0) {
     return in_blocks<3>(size, [&](Index s, auto block) {

@@ -24,13 +24,13 @@ struct Strip {
     return strip;
   }
 
-  static SOFTROOT_INLINE Strip at(const Row& row, int lane) {
+  static SOFTROOT_INLINE Strip at(const TileRow& row, int lane) {
     Strip strip;
     SOFTROOT_EACH(u) strip[u] = read(row, lane + u * kLanes);
     return strip;
   }
 
-  SOFTROOT_INLINE void put(Row& row, int lane) const {
+  SOFTROOT_INLINE void put(TileRow& row, int lane) const {
     SOFTROOT_EACH(u) write(row, lane + u * kLanes, vectors[u]);
   }
 

@@ -30,7 +30,7 @@ struct FrameView {
 // Transposes n <= kWanted features, starting at feature f. Reads a whole vector from every point.
 template <int kWanted>
 SOFTROOT_INLINE void gather_band(const Real* in, Index stride, FrameView frame, Index f, Index n,
-                                 int begin, int end, Row* out) {
+                                 int begin, int end, TileRow* out) {
   IntoFrame into[kWanted];
   for (int i = 0; i < kWanted && i < n; ++i) into[i] = frame[f + i];
   for (int lane = begin; lane < end; lane += kLanes, in += kLanes * stride) {
@@ -47,7 +47,7 @@ SOFTROOT_INLINE void gather_band(const Real* in, Index stride, FrameView frame, 
 
 // Features [first, first + d) of the lanes [begin, end), which are whole vectors.
 void gather(const Real* in, Index stride, FrameView frame, Index first, Index d, int begin, int end,
-            Row* out) {
+            TileRow* out) {
   for (Index f = 0; f < d; f += kLanes) {
     if (d - f > kLanes / 2) {
       gather_band<kLanes>(in + f, stride, frame, first + f, d - f, begin, end, out);
@@ -71,7 +71,7 @@ SOFTROOT_INLINE void convert(const Source* in, Index stride, Index n, Real* __re
 // Returns how many of the leading points it could transpose with whole vectors.
 template <class Source>
 int gather_row_major(const Source* in, const MatrixView& view, FrameView frame, Index n_left,
-                     int count, Row* out) {
+                     int count, TileRow* out) {
   const Index d = view.cols, stride = view.row_stride;
   if (view.col_stride != 1 || stride < d || d == 1) return 0;
   if constexpr (std::is_same_v<Source, Real>) {
@@ -108,7 +108,7 @@ int gather_row_major(const Source* in, const MatrixView& view, FrameView frame, 
 }
 
 void load(const MatrixView& view, Index first, int count, const double* origin, const double* scale,
-          Row* out) {
+          TileRow* out) {
   const FrameView frame{origin, scale};
   const int padded = (count + kStripLanes - 1) / kStripLanes * kStripLanes;
   visit(view, [&](auto* data) {
@@ -126,13 +126,13 @@ void load(const MatrixView& view, Index first, int count, const double* origin, 
 }
 
 template <class Target>
-void scatter_slowly(const Row* rows, Index n_rows, int first, int count, Target* out) {
+void scatter_slowly(const TileRow* rows, Index n_rows, int first, int count, Target* out) {
   for (int i = 0; i < count; ++i) {
     for (Index j = 0; j < n_rows; ++j) *out++ = static_cast<Target>(lanes(rows[j])[first + i]);
   }
 }
 
-void store(const Row* rows, Index n_rows, int first, int count, Dtype dtype, void* target) {
+void store(const TileRow* rows, Index n_rows, int first, int count, Dtype dtype, void* target) {
   using Other = std::conditional_t<kDouble, float, double>;
   if ((dtype == Dtype::f64) != kDouble) {
     return scatter_slowly(rows, n_rows, first, count, static_cast<Other*>(target));
@@ -157,7 +157,7 @@ void store(const Row* rows, Index n_rows, int first, int count, Dtype dtype, voi
   scatter_slowly(rows, n_rows, first + i, count - i, out + i * n_rows);
 }
 
-Extent extent(const Row& row, int count) {
+Extent extent(const TileRow& row, int count) {
   Vec least = splat(kInfinity), greatest = -least, nan{};
   for (int i = 0; i < count; i += kLanes) {
     const Vec x = read(row, i);

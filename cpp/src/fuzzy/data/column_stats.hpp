@@ -1,0 +1,28 @@
+// The first look at the data: it is checked, and the range of each column is found.
+#pragma once
+
+#include "fuzzy/data/matrices.hpp"
+#include "fuzzy/data/sampling.hpp"
+#include "fuzzy/data/traits.hpp"
+#include "softroot/source.hpp"
+
+namespace softroot::fuzzy {
+
+struct ColumnStats {
+  ColumnStats(const Tally& tally, Index n_features);
+
+  Index n_rows = 0;
+  // For each column. One with no data has least > greatest.
+  std::vector<double> least, greatest;
+  std::vector<double> typical;  // The median of a few rows.
+  double largest_weight = 0;
+  bool single_precision = false;
+  bool sparse = false;
+  bool has_empty_rows = false;
+  bool has_partial_rows = false;
+};
+
+// Refuses shapes, weights and values that the model cannot take, naming the place.
+Tally measure_columns(const Points& points, const Traits& traits, Executor& executor);
+
+}  // namespace softroot::fuzzy

@@ -1,0 +1,16 @@
+// Choosing the coordinates and the precision to compute in.
+#pragma once
+
+#include "fuzzy/data/column_stats.hpp"
+
+namespace softroot::fuzzy {
+
+// Centred on the model's centres if it has any, so that a row's prediction does not depend on the
+// rows beside it. It is wide enough for the data, the model and any starting centres.
+Frame choose_frame(const ColumnStats& stats, const FuzzyModel& model, const Traits& traits,
+                   Index n_clusters, const Matrix& starts = {});
+
+// For costs that left the range of a double all the same.
+[[noreturn]] void refuse_range();
+
+}  // namespace softroot::fuzzy

@@ -1,0 +1,47 @@
+#include "fuzzy/models/answer.hpp"
+
+#include "fuzzy/data/column_stats.hpp"
+#include "fuzzy/geometries/catalog.hpp"
+#include "fuzzy/geometries/whitening.hpp"
+#include "fuzzy/pass/tiled_data.hpp"
+#include "runtime/checks.hpp"
+
+namespace softroot {
+
+Tally answer(const Request& request, const Points& block, const RunOptions& run) {
+  if (block.sparse) refuse("The blocks of a source must be dense.");
+  Executor executor(run);
+  return fuzzy::answer(request, block, executor);
+}
+
+namespace fuzzy {
+
+Tally answer(const Request& request, const Points& block, Executor& executor) {
+  const Traits& traits = traits_of(request.model);
+  if (request.task == Task::column_stats) return measure_columns(block, traits, executor);
+  Tally tally;
+  if (block.rows() == 0) return tally;
+  if (block.cols() != static_cast<Index>(request.frame.origin.size())) {
+    refuse("A block has ", block.cols(), " columns, but the fit has ", request.frame.origin.size(),
+           ".");
+  }
+  const GeometryContext context{request.model, traits, request.frame, block, executor};
+  if (request.task == Task::moments) return moments(context);
+
+  const TiledData data(context);
+  const Prototypes prototypes = data.geometry().prepare(as_eigen(request.state));
+  if (request.task == Task::change) {
+    Index witness = 0;
+    const Prototypes after = data.geometry().prepare(as_eigen(request.other_state));
+    tally.maxima = {data.change(prototypes, after, request.rule, request.numbers.at(0), witness)};
+  } else if (request.task == Task::sample) {
+    tally.rows =
+        data.sample(prototypes, {request.numbers.at(0), request.numbers.at(1)}).flattened();
+  } else {
+    tally.sums = data.sums(prototypes, request.rule, request.task == Task::spreads).values;
+  }
+  return tally;
+}
+
+}  // namespace fuzzy
+}  // namespace softroot

@@ -1,0 +1,183 @@
+#include "fuzzy/models/fit.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "fuzzy/data/frame.hpp"
+#include "fuzzy/geometries/catalog.hpp"
+#include "fuzzy/geometries/whitening.hpp"
+#include "fuzzy/models/answer.hpp"
+#include "fuzzy/models/checks.hpp"
+#include "fuzzy/models/ordering.hpp"
+#include "fuzzy/models/possibilistic.hpp"
+#include "fuzzy/models/predict.hpp"
+#include "fuzzy/models/search_data.hpp"
+#include "fuzzy/search/auto_scales.hpp"
+#include "fuzzy/search/fuzzifier.hpp"
+#include "runtime/checks.hpp"
+#include "runtime/memory.hpp"
+#include "runtime/random.hpp"
+
+namespace softroot::fuzzy {
+namespace {
+
+Tally ask(const Data& data, const Request& request, Executor& executor) {
+  return data.source() ? data.source()->total(request) : answer(request, data.points(), executor);
+}
+
+bool needs_temperature(const Rule& rule) {
+  return rule.rule == RuleKind::entropy && rule.temperature == 0;
+}
+
+double safe_m(const SearchData& search_data) {
+  if (search_data.nurseries.empty()) return safe_fuzzifier(search_data.sample());
+  // Shaped clusters that grow to the data's own covariance see it whitened, where centres merge far
+  // sooner. They must stay short of that bound, though not by the usual margin.
+  const double power = std::round(1 / (safe_fuzzifier(*search_data.nurseries[1].data) - 1));
+  return std::min(safe_fuzzifier(*search_data.nurseries[0].data), 1 + 1 / std::ceil(power / 2));
+}
+
+// In the frame's units, with whatever the spec leaves to the data filled in.
+Rule starting_rule(const SearchData& search_data, const FitSpec& spec, Index k) {
+  Rule rule = rescaled(spec.model, 1 / search_data.rows().geometry().cost_unit);
+  if (spec.auto_noise)
+    rule.noise_cost = default_noise_cost(search_data.sample(), search_data.nurseries, k);
+  if (needs_temperature(rule)) {
+    rule.temperature =
+        default_temperature(search_data.sample(), search_data.nurseries, k, rule.noise_cost);
+  }
+  if (spec.auto_m && k > 1) rule.m = std::min(rule.m, safe_m(search_data));
+  return rule;
+}
+
+void report_merged_clusters(const SearchData& search_data, const FitSpec& spec, const Rule& rule,
+                            const Descent& descent, FuzzyFit& fit) {
+  if (!descent.converged && descent.n_iter < 100) return;
+  // A large m flattens the memberships of even well separated clusters.
+  const bool powered = rule.rule == RuleKind::power || spec.second_rule;
+  const Rule lens = powered ? power_rule(std::min(rule.m, 2.0)) : rule;
+  fit.report.merged_into =
+      merged_clusters(search_data.sample(), descent.state, lens, kIndistinguishable);
+  if (fit.report.merged_into.empty()) return;
+  if (spec.second_rule) fit.model.merged_into = fit.report.merged_into;
+  if (powered && !spec.auto_m && rule.m > 1) {
+    const double safe = safe_m(search_data);
+    if (safe < rule.m || !spec.second_rule) {
+      fit.report.safe_m = safe < rule.m ? safe : 1 + (rule.m - 1) / 2;
+    }
+  }
+}
+
+}  // namespace
+
+FitSpec spec_for(const FuzzyOptions& options) {
+  check_options(options);
+  FitSpec spec;
+  spec.model.m = options.m.value_or(2);
+  spec.auto_m = !options.m;
+  return spec;
+}
+
+ColumnStats stats_for_fit(const Data& data, const FuzzyModel& model, const FuzzyOptions& options,
+                          Executor& executor) {
+  const Index k = options.n_clusters, d = data.n_features();
+  check_rule(model);
+  Request request;
+  request.model = model;
+  const ColumnStats stats(ask(data, request, executor), d);
+  if (stats.n_rows < k) {
+    refuse("n_clusters=", k, " needs at least as many rows, but X has n_samples=", stats.n_rows,
+           " and ", d, " features.", d >= k ? " If its columns are the samples, pass X.T." : "");
+  }
+  if (stats.largest_weight == 0) refuse("sample_weight must not be zero for every row.");
+  for (Index f = 0; f < d; ++f) {
+    if (stats.least[f] > stats.greatest[f]) refuse("Column ", f, " of X is all NaN. Drop it.");
+  }
+  if (!data.source()) require_distinct_rows(data.points(), k, executor);
+  return stats;
+}
+
+FuzzyFit solve(const Data& data, const ColumnStats& stats, const FitSpec& spec,
+               const FuzzyOptions& options, Executor& executor) {
+  const Index k = options.n_clusters, d = data.n_features();
+  FuzzyModel model = spec.model;
+  const Traits& traits = traits_of(model);
+  const Matrix none, &starts = spec.square ? none : options.initial_centers;
+  if (!starts.empty()) {
+    check_centers(starts, "init", k, d, model);
+    const double size =
+        std::max({as_eigen(stats.greatest).maxCoeff(), -as_eigen(stats.least).minCoeff(), 1e-300});
+    const double farthest = as_eigen(starts).cwiseAbs().maxCoeff();
+    require(farthest / 1e100 < size || k == 1, "init", farthest,
+            "within 100 orders of magnitude of X");
+  }
+  // A few dozen copies of the state live at once: the starts, the history and the blocks' sums.
+  require_memory(8.0 * 40 * k * d * (traits.has_covariances ? d : 1),
+                 text("Fitting ", k, " clusters in ", d, " features"),
+                 "Reduce the features first, for instance by PCA.");
+  Frame frame = choose_frame(stats, model, traits, k, starts);
+  if (traits.uses_moments()) {
+    adopt_moments(ask(data, {Task::moments, model, frame, {}, {}, {}, {}}, executor), model, frame);
+    if (!spec.model.feature_factors.empty()) model = spec.model;  // It brought its own metric.
+  }
+  const SearchData search_data(data, stats, spec, model, frame, options, executor);
+  const Geometry& geometry = search_data.rows().geometry();
+
+  Rule rule = starting_rule(search_data, spec, k);
+  const Search search{search_data.rows(), search_data.sample(), search_data.nurseries, options,
+                      seed_of(options.run)};
+  const std::optional<State> kept =
+      keep_groups(spec.groups, {model, traits, frame, spec.groups.points, executor}, spec.geometry,
+                  k, rule, spec.auto_m);
+  Descent descent = kept ? descend(search_data.rows(), search_data.sample(), rule,
+                                   starting_at(*kept), stopping_for(options))
+                         : search.run(rule, spec.auto_m || needs_temperature(spec.model));
+  if (spec.second_rule)
+    descent = go_possibilistic(search_data, spec, options, rule, std::move(descent.state));
+
+  FuzzyFit fit{model, {}};
+  static_cast<Rule&>(fit.model) = rescaled(rule, geometry.cost_unit);
+  if (!descent.state.allFinite()) refuse_range();
+  geometry.to_model(descent.state, fit.model);
+  report_merged_clusters(search_data, spec, rule, descent, fit);
+  if (data.source()) {
+    const Sums last = search_data.rows().sums(geometry.prepare(descent.state), rule);
+    fit.report.objective = geometry.to_objective(last.objective());
+  }
+  for (double& objective : descent.history) objective = geometry.to_objective(objective);
+  fit.report.history = std::move(descent.history);
+  fit.report.n_iter = descent.n_iter;
+  fit.report.converged = descent.converged;
+  fit.report.n_starts = kept ? 1 : search.n_starts();
+  fit.report.n_searched_rows = &search_data.sample() == &search_data.rows()
+                                   ? stats.n_rows
+                                   : search_data.sample().points().rows();
+  return fit;
+}
+
+void round_like_the_data(FuzzyModel& model, const ColumnStats& stats) {
+  if (!stats.single_precision) return;
+  for (double& value : model.centers.values) value = static_cast<float>(value);
+}
+
+void finish(FuzzyFit& fit, const Data& data, const ColumnStats& stats, const FuzzyOptions& options,
+            const Destination& out, Executor& executor) {
+  round_like_the_data(fit.model, stats);
+  if (options.initial_centers.empty()) sort_clusters(fit);
+  if (data.source()) return;
+  fit.report.objective = assign(fit.model, data.points(), stats, out, executor);
+}
+
+FuzzyFit fit_spec(const Data& data, const FitSpec& spec, const FuzzyOptions& options,
+                  const Destination& out) {
+  if (data.source() && (out.memberships || out.labels || out.distances)) {
+    refuse("A fit to a source has no Destination: call predict_into() on each block afterwards.");
+  }
+  Executor executor(options.run);
+  const ColumnStats stats = stats_for_fit(data, spec.model, options, executor);
+  FuzzyFit fit = solve(data, stats, spec, options, executor);
+  finish(fit, data, stats, options, out, executor);
+  return fit;
+}
+
+}  // namespace softroot::fuzzy

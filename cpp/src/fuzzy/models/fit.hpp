@@ -1,0 +1,50 @@
+// One fit, from the first look at the data to a sorted model and its memberships.
+#pragma once
+
+#include <optional>
+
+#include "fuzzy/data/column_stats.hpp"
+#include "fuzzy/search/gap_start.hpp"
+#include "softroot/fuzzy.hpp"
+
+namespace softroot::fuzzy {
+
+// What to fit. A value that the model leaves at 0 but needs is taken from the data.
+struct FitSpec {
+  FuzzyModel model;  // Its kind, metric and rule; no prototypes yet.
+  bool auto_m = false;
+  bool auto_noise = false;
+  GeometryFactory geometry = nullptr;  // If not the model's own.
+  bool square = false;  // The points are the matrix between them, and cannot be taken apart.
+
+  Groups groups;  // Preferred to any other start, if they hold.
+
+  // Possibilistic models go on from the fuzzy fit, under this rule.
+  std::optional<RuleKind> second_rule;
+  ScaleOptions scales;
+  std::optional<double> typicality_exponent;  // m, if empty.
+};
+
+// With the checked options' m, or 2 to start from.
+FitSpec spec_for(const FuzzyOptions& options);
+
+// Checks the data for a fit.
+ColumnStats stats_for_fit(const Data& data, const FuzzyModel& model, const FuzzyOptions& options,
+                          Executor& executor);
+
+// The objective is filled in only for a source.
+FuzzyFit solve(const Data& data, const ColumnStats& stats, const FitSpec& spec,
+               const FuzzyOptions& options, Executor& executor);
+
+// The memberships must belong to the centres as the caller will see them.
+void round_like_the_data(FuzzyModel& model, const ColumnStats& stats);
+
+// Puts the clusters in their final order and applies the model to the points.
+void finish(FuzzyFit& fit, const Data& data, const ColumnStats& stats, const FuzzyOptions& options,
+            const Destination& out, Executor& executor);
+
+// All three.
+FuzzyFit fit_spec(const Data& data, const FitSpec& spec, const FuzzyOptions& options,
+                  const Destination& out);
+
+}  // namespace softroot::fuzzy

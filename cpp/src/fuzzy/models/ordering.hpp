@@ -1,0 +1,15 @@
+// The order of the clusters, which makes labels independent of the seed.
+#pragma once
+
+#include "fuzzy/pass/geometry.hpp"
+#include "softroot/fuzzy.hpp"
+
+namespace softroot::fuzzy {
+
+// TileRow numbers, by first column first.
+std::vector<Index> lexicographic_order(const RowMajor& rows);
+
+// By centre or, without centres, by where in the matrix each cluster's points lie.
+void sort_clusters(FuzzyFit& fit);
+
+}  // namespace softroot::fuzzy

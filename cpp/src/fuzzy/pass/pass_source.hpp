@@ -1,0 +1,34 @@
+#pragma once
+
+#include "fuzzy/data/owned_points.hpp"
+#include "fuzzy/pass/geometry.hpp"
+
+namespace softroot::fuzzy {
+
+// A point is sampled with probability w (by_weight + by_cost * its cost to a central prototype).
+struct SamplingRates {
+  double by_weight;
+  double by_cost;
+};
+
+// All that the driver sees of the data. TiledData holds it here; RemoteData asks a Source.
+class PassSource {
+ public:
+  virtual ~PassSource() = default;
+
+  virtual const Geometry& geometry() const = 0;
+
+  // One pass. `with_spreads` fills Sums::spreads too.
+  virtual Sums sums(const Prototypes& prototypes, const Rule& rule,
+                    bool with_spreads = false) const = 0;
+
+  // The largest change of a membership from `before` to `after`, or a lower bound on it once that
+  // reaches `enough`. `witness` is a tile to try first; it is moved to one that showed the change.
+  virtual double change(const Prototypes& before, const Prototypes& after, const Rule& rule,
+                        double enough, Index& witness) const = 0;
+
+  // The weights of the sample make its sums unbiased.
+  virtual OwnedPoints sample(const Prototypes& central, SamplingRates rates) const = 0;
+};
+
+}  // namespace softroot::fuzzy
