@@ -1,6 +1,5 @@
-"""Fuzzy c-means beside its peers: python benchmarks/fuzzy.py [iteration] [fit] [memory]"""
+"""Fuzzy c-means beside its peers: python benchmarks/fuzzy.py [iteration] [memory]"""
 
-import importlib.util
 import resource
 import shutil
 import subprocess
@@ -10,7 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from harness import DATA, best_time, blobs, isolated, iteration_time, ms, show, times
+from harness import blobs, isolated, iteration_time, ms, show, times
+from peers import FUZZY_PEERS, installed, k_means
 
 SHAPES = [
     (1_048_576, 3, 4, 2.0),
@@ -21,56 +21,12 @@ SHAPES = [
 ]
 
 
-# Each library gives fit(X, k, m, start, n_iterations). With n_iterations=None it runs one start
-# with its own defaults, and returns the centres.
-
-
 def softroot(X, k, m, start, n_iterations, **options):
     from softroot import FuzzyCMeans
 
     if n_iterations:
         options |= {"m": m, "init": start, "max_iter": n_iterations, "tol": 0, "accelerate": False}
     return FuzzyCMeans(k, random_state=0, **options).fit(X).cluster_centers_
-
-
-def scikit_fuzzy(X, k, m, start, n_iterations):
-    from skfuzzy import cmeans
-
-    return cmeans(X.T, k, m, 0 if n_iterations else 1e-5, n_iterations or 300, seed=0)[0]
-
-
-def fuzzy_c_means(X, k, m, start, n_iterations):
-    from fcmeans import FCM
-
-    model = FCM(n_clusters=k, m=m, random_state=0)
-    if n_iterations:
-        # Its constructor wants a positive error, which a collapsed fit meets within a few steps.
-        model.max_iter, model.error = n_iterations, 0
-    model.fit(X)
-    return model.centers
-
-
-def tribble(X, k, m, start, n_iterations):
-    from tribbleclustering.cfcm import fuzzy_c_means as fit
-
-    limits = {"max_iter": n_iterations, "initial_guess": start} if n_iterations else {}
-    return fit(X, k, m=m, random_state=0, **limits)[0]
-
-
-def hard_k_means(X, k, m, start, n_iterations):
-    from sklearn.cluster import KMeans
-
-    model = KMeans(k, init=start, n_init=1, max_iter=n_iterations, tol=0).fit(X)
-    if model.n_iter_ < n_iterations:
-        raise RuntimeError("k-means settled early, so its iterations cannot be timed on this data")
-
-
-PEERS = {
-    "scikit-fuzzy": ("skfuzzy", scikit_fuzzy),
-    "fuzzy-c-means": ("fcmeans", fuzzy_c_means),
-    "tribble": ("tribbleclustering", tribble),
-}
-INSTALLED = {name: fit for name, (module, fit) in PEERS.items() if importlib.util.find_spec(module)}
 
 
 def time_iteration(fit, shape, few, many, dtype=np.float64, options=None):
@@ -96,11 +52,11 @@ def time_e1071(shape):
     return float(done.stdout) if done.returncode == 0 else None
 
 
-def iteration():
+def iteration(fuzzy_peers):
     against_peers, against_ourselves = [], []
     for shape in SHAPES:
         label = "{:,} x {}, {}, {:g}".format(*shape)
-        peers = [isolated(time_iteration, fit, shape, 2, 6) for fit in INSTALLED.values()]
+        peers = [isolated(time_iteration, fit, shape, 2, 6) for fit in fuzzy_peers.values()]
         peers.append(time_e1071(shape) if shutil.which("Rscript") else None)
         ours = isolated(time_iteration, softroot, shape, 3, 53)
         lead = min(filter(None, peers)) / ours
@@ -110,43 +66,13 @@ def iteration():
             isolated(time_iteration, softroot, shape, 3, 53, np.float32),
             isolated(time_iteration, softroot, shape, 3, 53, np.float64, {"n_threads": 1}),
             isolated(time_iteration, softroot, shape, 3, 33, environment={"SOFTROOT_ISA": "avx2"}),
-            isolated(time_iteration, hard_k_means, shape, 2, 12),
+            isolated(time_iteration, k_means, shape, 2, 12),
         ]
         against_ourselves.append([label, *(f"{ms(t)} ({times(t / ours)})" for t in others)])
     size = "n x d, k, m"
-    show("One iteration, ms", [size, *INSTALLED, "R e1071", "softroot", "lead"], against_peers)
+    show("One iteration, ms", [size, *fuzzy_peers, "R e1071", "softroot", "lead"], against_peers)
     header = [size, "float32", "one thread", "AVX2 only", "scikit-learn KMeans (hard)"]
     show("One iteration, ms (and over softroot's time above)", header, against_ourselves)
-
-
-def objective(X, centers):
-    from scipy.spatial.distance import cdist
-
-    return (1 / (1 / cdist(X, centers, "sqeuclidean").clip(1e-300)).sum(axis=1)).sum()
-
-
-def time_fit(fit, X, k, options):
-    seconds = best_time(lambda: fit(X, k, 2.0, None, None, **options))
-    return seconds, objective(X, fit(X, k, 2.0, None, None, **options))
-
-
-def fit():
-    from sklearn.datasets import load_iris
-
-    jobs = [("Iris, k = 3, `n_init=1`", load_iris().data, 3, {"n_init": 1})]
-    scene = DATA / "tables" / "landsat7_olinda" / "olinda.npz"
-    if scene.exists():
-        pixels = np.load(scene)["image"].reshape(-1, 6).astype(float)
-        jobs.append(("Landsat scene, 122,848 x 6, k = 6", pixels, 6, {}))
-    else:
-        print(f"Skipping the Landsat scene: {scene} is absent.")
-    rows = []
-    for label, X, k, options in jobs:
-        found = [isolated(time_fit, peer, X, k, {}) for peer in INSTALLED.values()]
-        found.append(isolated(time_fit, softroot, X, k, options))
-        lead = min(seconds for seconds, _ in found[:-1]) / found[-1][0]
-        rows.append([label, *(f"{ms(t)} ({j:.10g})" for t, j in found), times(lead)])
-    show("A whole fit, ms (and its objective)", ["Data", *INSTALLED, "softroot", "lead"], rows)
 
 
 def added_megabytes(fit):
@@ -159,13 +85,14 @@ def added_megabytes(fit):
     return (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) * 1024 / 1e6
 
 
-def memory():
-    row = [f"{isolated(added_megabytes, f):.0f}" for f in (*INSTALLED.values(), softroot)]
-    show("Peak memory added by a fit of 1,000,000 x 8, k = 10, MB", [*INSTALLED, "softroot"], [row])
+def memory(fuzzy_peers):
+    row = [f"{isolated(added_megabytes, f):.0f}" for f in (*fuzzy_peers.values(), softroot)]
+    show(
+        "Peak memory added by a fit of 1,000,000 x 8, k = 10, MB", [*fuzzy_peers, "softroot"], [row]
+    )
 
 
 if __name__ == "__main__":
-    for missing in PEERS.keys() - INSTALLED.keys():
-        print(f"{missing} is not installed: see docs/benchmarks.md.")
-    for part in sys.argv[1:] or ["iteration", "fit", "memory"]:
-        {"iteration": iteration, "fit": fit, "memory": memory}[part]()
+    found = installed(FUZZY_PEERS)
+    for part in sys.argv[1:] or ["iteration", "memory"]:
+        {"iteration": iteration, "memory": memory}[part](found)
