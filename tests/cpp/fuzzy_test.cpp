@@ -1,30 +1,13 @@
 // The fuzzy family through the C++ interface alone.
 #include <cmath>
-#include <iostream>
 #include <random>
 #include <softroot/fuzzy.hpp>
+
+#include "testing.hpp"
 
 using namespace softroot;
 
 namespace {
-
-int n_failures = 0;
-
-void expect(bool holds, const std::string& what) {
-  if (holds) return;
-  std::cerr << "failed: " << what << '\n';
-  ++n_failures;
-}
-
-template <class Error = std::invalid_argument, class Call>
-void expect_error(const std::string& words, const Call& call) {
-  try {
-    call();
-    expect(false, "no error about " + words);
-  } catch (const Error& error) {
-    expect(std::string(error.what()).find(words) != std::string::npos, error.what());
-  }
-}
 
 // Row i belongs to group i % 3.
 template <class T>
@@ -41,6 +24,7 @@ std::vector<T> three_groups(Index n, Index d) {
 
 template <class Options>
 void finds_the_groups(const std::string& name, const Points& points, Options options = {}) {
+  const Context context(name);
   options.n_clusters = 3;
   options.run.seed = 0;
   Matrix memberships(points.rows(), 3);
@@ -51,8 +35,9 @@ void finds_the_groups(const std::string& name, const Points& points, Options opt
   const auto& labels = prediction.labels;
   bool right = labels[0] != labels[1] && labels[1] != labels[2] && labels[0] != labels[2];
   for (Index i = 0; i < points.rows(); ++i) right &= labels[i] == labels[i % 3];
-  expect(right && fitted.report.converged, name + " finds the groups");
-  expect(prediction.memberships.values == memberships.values, name + " predicts what it fitted");
+  CHECK(right);
+  CHECK(fitted.report.converged);
+  CHECK(prediction.memberships.values == memberships.values);
 }
 
 template <class T>
@@ -87,7 +72,11 @@ void every_model(Index n, Index d) {
   finds_the_groups<MedoidsOptions>("medoids", points);
 }
 
-void sparse_and_missing_cells() {
+TEST(every_model_takes_doubles) { every_model<double>(301, 3); }
+TEST(every_model_takes_floats) { every_model<float>(457, 9); }
+TEST(every_model_takes_bytes) { every_model<std::uint8_t>(6001, 5); }
+
+TEST(sparse_and_missing_cells) {
   constexpr Index n = 500, d = 6;
   std::vector<double> values = three_groups<double>(n, d);
   std::vector<std::int32_t> columns;
@@ -98,7 +87,7 @@ void sparse_and_missing_cells() {
                           d};
   finds_the_groups<FuzzyCMeansOptions>("sparse", sparse);
   columns[9] = d;
-  expect_error("names column 6", [&] { fit(sparse, FuzzyCMeansOptions()); });
+  CHECK_THROWS(std::invalid_argument, "names column 6", fit(sparse, FuzzyCMeansOptions()));
 
   for (Index i = 0; i < n * d; i += 7) values[i] = std::nan("");
   finds_the_groups<FuzzyCMeansOptions>("partial", MatrixView(values.data(), n, d));
@@ -121,7 +110,7 @@ class Halves : public Source {
   const std::vector<double>& values_;
 };
 
-void sources_and_streams() {
+TEST(sources_and_streams) {
   const std::vector<double> values = three_groups<double>(9000, 4);
   MiniBatchOptions options;
   options.n_clusters = 3;
@@ -131,45 +120,37 @@ void sources_and_streams() {
   const double expected = fit(all, plain).report.objective;
 
   Halves source(values);
-  expect(std::abs(fit(source, plain).report.objective / expected - 1) < 1e-8, "a source");
-  expect_error("block by block", [&] { fit(source, MedoidsOptions()); });
+  CHECK_NEAR(fit(source, plain).report.objective / expected, 1, 1e-8);
+  CHECK_THROWS(std::invalid_argument, "block by block", fit(source, MedoidsOptions()));
 
   FuzzyModel model;
   for (Index first = 0; first < 9000; first += 1000) {
     model = partial_fit(model, MatrixView(values.data() + first * 4, 1000, 4), options).model;
   }
-  expect(predict(model, all).objective < 1.001 * expected, "a stream");
+  CHECK(predict(model, all).objective < 1.001 * expected);
 }
 
-void bad_arguments() {
+TEST(bad_arguments) {
   const std::vector<double> values = three_groups<double>(60, 3);
   const MatrixView view(values.data(), 60, 3);
   FuzzyCMeansOptions options;
   FuzzyModel model = fit(view, options).model;
-  expect_error("point to its data", [&] { fit(MatrixView((double*)nullptr, 9, 3), options); });
-  expect_error("one value for each",
-               [&] { fit(Points(view, MatrixView(values.data(), 5)), options); });
-  expect_error("fitted with 3", [&] { predict(model, MatrixView(values.data(), 90, 2)); });
-  expect_error("no clusters", [&] { predict(FuzzyModel(), view); });
+  CHECK_THROWS(std::invalid_argument, "point to its data",
+               fit(MatrixView((double*)nullptr, 9, 3), options));
+  CHECK_THROWS(std::invalid_argument, "one value for each",
+               fit(Points(view, MatrixView(values.data(), 5)), options));
+  CHECK_THROWS(std::invalid_argument, "fitted with 3",
+               predict(model, MatrixView(values.data(), 90, 2)));
+  CHECK_THROWS(std::invalid_argument, "no clusters", predict(FuzzyModel(), view));
   model.metric = Metric::mahalanobis;
-  expect_error("whitening", [&] { predict(model, view); });
+  CHECK_THROWS(std::invalid_argument, "whitening", predict(model, view));
   model.centers.values.pop_back();
-  expect_error("centers must hold 6", [&] { predict(model, view); });
+  CHECK_THROWS(std::invalid_argument, "centers must hold 6", predict(model, view));
 
   options.run.progress = [](const Progress&) { return false; };
-  expect_error<Cancelled>("cancelled", [&] { fit(view, options); });
+  CHECK_THROWS(Cancelled, "cancelled", fit(view, options));
   options.m = 0.5;
-  expect_error("m must be", [&] { fit(view, options); });
+  CHECK_THROWS(std::invalid_argument, "m must be", fit(view, options));
 }
 
 }  // namespace
-
-int main() {
-  every_model<double>(301, 3);
-  every_model<float>(457, 9);
-  every_model<std::uint8_t>(6001, 5);
-  sparse_and_missing_cells();
-  sources_and_streams();
-  bad_arguments();
-  return n_failures;
-}

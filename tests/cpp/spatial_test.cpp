@@ -2,32 +2,16 @@
 #include "softroot/spatial.hpp"
 
 #include <cmath>
-#include <cstdio>
 #include <random>
 #include <vector>
+
+#include "testing.hpp"
 
 using namespace softroot;
 
 namespace {
 
 constexpr Index kRows = 60, kColumns = 70, kPixels = kRows * kColumns;
-int n_failures = 0;
-
-void check(bool holds, const char* what) {
-  if (holds) return;
-  std::printf("FAILED: %s\n", what);
-  ++n_failures;
-}
-
-template <class Call>
-bool is_refused(const Call& call) {
-  try {
-    call();
-  } catch (const std::invalid_argument&) {
-    return true;
-  }
-  return false;
-}
 
 int class_of(Index pixel) { return pixel % kColumns >= kColumns / 2; }
 
@@ -37,9 +21,7 @@ double share_right(const std::vector<std::int32_t>& labels, const std::vector<st
   return n_right / kPixels;
 }
 
-}  // namespace
-
-int main() {
+TEST(every_method_segments_a_shaded_picture) {
   std::mt19937 random(0);
   std::vector<std::uint16_t> pixels(kPixels);
   std::vector<std::uint8_t> mask(kPixels);
@@ -56,6 +38,7 @@ int main() {
   options.bias_degree = 1;
   for (const auto method :
        {SpatialMethod::mean, SpatialMethod::median, SpatialMethod::fcm_s, SpatialMethod::flicm}) {
+    const Context context(name_of(method));
     options.method = method;
     std::vector<std::int32_t> labels(kPixels), predicted(kPixels);
     std::vector<float> field(kPixels);
@@ -66,15 +49,19 @@ int main() {
     out.bias_field = field.data();
     again.labels = predicted.data();
     const SpatialFit fitted = fit(image, options, out);
-    check(fitted.report.converged && share_right(labels, mask) > 0.98, name_of(method));
-    check(std::isnan(memberships[0]) && std::isnan(field[0]), "NaN outside the mask");
-    check(std::abs(field[1] - 0.8) < 0.03, "the field is the shade");
+    CHECK(fitted.report.converged);
+    CHECK(share_right(labels, mask) > 0.98);
+    CHECK(std::isnan(memberships[0]) && std::isnan(field[0]));
+    CHECK_NEAR(field[1], 0.8, 0.03);
     const double objective = predict_into(fitted.model, image, again);
-    check(std::abs(objective / fitted.report.objective - 1) < 1e-4, "the same objective again");
-    check(predicted == labels, "the same labels again");
+    CHECK_NEAR(objective / fitted.report.objective, 1, 1e-4);
+    CHECK(predicted == labels);
   }
+  CHECK_THROWS(std::invalid_argument, "needs its method", predict_into(SpatialModel(), image, {}));
+}
 
-  // Two linked pairs: with alpha = 1 each point becomes its pair's mean.
+// With alpha = 1 each point becomes its pair's mean.
+TEST(a_graph_of_two_linked_pairs) {
   const double values[] = {0, 2, 10, 14}, weights[] = {1, 1, 1, 1};
   const std::int32_t columns[] = {1, 0, 3, 2};
   const std::int64_t row_starts[] = {0, 1, 2, 3, 4};
@@ -84,12 +71,12 @@ int main() {
   hard.m = 1;
   hard.alpha = 1;
   const SpatialFit pairs = fit(table, hard);
-  check(pairs.model.clusters.centers.values == std::vector<double>{1, 12}, "centres of a graph");
-  check(std::abs(pairs.report.objective - 20) < 1e-9, "the objective of a graph");
+  CHECK(pairs.model.clusters.centers.values == std::vector<double>{1, 12});
+  CHECK_NEAR(pairs.report.objective, 20, 1e-9);
 
   table.neighbors.cols = 5;
-  check(is_refused([&] { fit(table, hard); }), "a graph of the wrong size");
-  check(is_refused([&] { fit(Image(), hard); }), "no image");
-  check(is_refused([&] { predict_into(SpatialModel(), image, {}); }), "an empty model");
-  return n_failures != 0;
+  CHECK_THROWS(std::invalid_argument, "a row and a column", fit(table, hard));
+  CHECK_THROWS(std::invalid_argument, "one to three axes", fit(Image(), hard));
 }
+
+}  // namespace
