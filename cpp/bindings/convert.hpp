@@ -5,10 +5,12 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include <algorithm>
 #include <limits>
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <vector>
 
@@ -44,23 +46,46 @@ auto without_gil(const Call& call) {
   return call();
 }
 
-// Reads an estimator's parameters into option fields. An absent key keeps the core's default.
+// Reads a dictionary into the core's fields. An absent key keeps the core's default.
 class Params {
  public:
-  explicit Params(py::dict values) : values_(std::move(values)) {}
+  // Calls read(params), and then refuses any key that it did not ask for.
+  template <class Read>
+  static void read_all(const py::dict& values, const Read& read) {
+    Params params(values);
+    read(params);
+    params.refuse_unread_keys();
+  }
+
+  // The value, which is a null object if the key is absent.
+  py::object take(const char* name) {
+    known_.push_back(name);
+    return py::reinterpret_borrow<py::object>(PyDict_GetItemString(values_.ptr(), name));
+  }
+
+  // The same, but None counts as absent too.
+  py::object take_given(const char* name) {
+    const py::object value = take(name);
+    return value && !value.is_none() ? value : py::object();
+  }
 
   template <class T>
-  void read(const char* name, T& field) const {
-    if (values_.contains(name)) field = convert<T>(name, values_[name], "");
+  void read(const char* name, T& field) {
+    if (const py::object value = take(name)) field = convert<T>(name, value, "");
+  }
+
+  template <class T>
+  void read(const char* name, std::vector<T>& field) {
+    if (const py::object value = take_given(name)) field = to_vector<T>(value);
   }
 
   // For parameters such as m="auto": that word (or None, if `word` is null) leaves the field empty.
   template <class T>
-  void read(const char* name, std::optional<T>& field, const char* word = "auto") const {
-    if (!values_.contains(name)) return;
-    const py::object value = values_[name];
+  void read(const char* name, std::optional<T>& field, const char* word = "auto") {
+    const py::object value = take(name);
+    if (!value) return;
     if (word ? is_word(value, word) : value.is_none()) return field.reset();
-    field = convert<T>(name, value, word ? text(" or '", word, "'") : " or None");
+    field = convert<T>(name, value, word ? std::string(" or '") + word + "'" : " or None");
   }
 
   static bool is_word(const py::handle& value, const char* word) {
@@ -91,21 +116,42 @@ class Params {
   }
 
  private:
+  explicit Params(py::dict values) : values_(std::move(values)) {}
+
+  void refuse_unread_keys() const {
+    for (const auto& item : values_) {
+      const auto key = py::str(item.first).cast<std::string>();
+      if (std::find(known_.begin(), known_.end(), key) != known_.end()) continue;
+      std::string allowed;
+      for (const std::string_view name : known_) allowed += text(allowed.empty() ? "" : ", ", name);
+      refuse("The core does not read the key '", key, "'. It reads: ", allowed, ".");
+    }
+  }
+
   py::dict values_;
+  std::vector<std::string_view> known_;
 };
 
 // From the dictionary that softroot._run.running() yields, which must outlive the options.
 inline RunOptions to_run_options(const py::dict& run) {
   RunOptions options;
-  Params(run).read("n_threads", options.n_threads);
-  Params(run).read("seed", options.seed, nullptr);
-  options.progress = [report = py::handle(run["report"])](const Progress& progress) {
-    py::gil_scoped_acquire held;
-    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-    if (!report.is_none()) report(progress.stage, progress.done, progress.total);
-    return true;
-  };
+  Params::read_all(run, [&](Params& params) {
+    params.read("n_threads", options.n_threads);
+    params.read("seed", options.seed, nullptr);
+    options.progress = [report = py::handle(params.take_given("report"))](const Progress& now) {
+      py::gil_scoped_acquire held;
+      if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+      if (report) report(now.stage, now.done, now.total);
+      return true;
+    };
+  });
   return options;
+}
+
+// Adds an option's spellings to `_core.option_names`, which the Literal types are tested against.
+template <class Enum>
+void export_names(py::module_& module, const char* name) {
+  module.attr("option_names")[name] = py::tuple(py::cast(names(Enum{})));
 }
 
 void bind_fuzzy(py::module_& module);

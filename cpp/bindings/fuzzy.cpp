@@ -21,32 +21,32 @@ class PythonSource final : public Source {
   Index n_features_;
 };
 
-void read_own(const py::dict& values, FuzzyCMeansOptions& options) {
-  read_options(values, options);
-  Params(values).read("metric", options.metric);
+void read_own(Params& params, FuzzyCMeansOptions& options) {
+  read_options(params, options);
+  params.read("metric", options.metric);
 }
 
-void read_own(const py::dict& values, MiniBatchOptions& options) {
-  read_own(values, static_cast<FuzzyCMeansOptions&>(options));
-  Params(values).read("batch_size", options.batch_size);
+void read_own(Params& params, MiniBatchOptions& options) {
+  read_own(params, static_cast<FuzzyCMeansOptions&>(options));
+  params.read("batch_size", options.batch_size);
 }
 
-void read_own(const py::dict& values, GustafsonKesselOptions& options) {
-  read_options(values, options);
-  Params(values).read("shrinkage", options.shrinkage);
-  Params(values).read("max_condition", options.max_condition);
+void read_own(Params& params, GustafsonKesselOptions& options) {
+  read_options(params, options);
+  params.read("shrinkage", options.shrinkage);
+  params.read("max_condition", options.max_condition);
 }
 
-void read_own(const py::dict& values, GathGevaOptions& options) {
-  Params(values).read("form", options.form);
-  Params(values).read("ridge", options.ridge);
+void read_own(Params& params, GathGevaOptions& options) {
+  params.read("form", options.form);
+  params.read("ridge", options.ridge);
 }
 
-void read_scales(const py::dict& values, ScaleOptions& options) {
-  Params(values).read("metric", options.metric);
-  Params(values).read("scale_factor", options.scale_factor);
-  const py::object scales = values["scales"];
-  if (Params::is_word(scales, "auto")) return;
+void read_scales(Params& params, ScaleOptions& options) {
+  params.read("metric", options.metric);
+  params.read("scale_factor", options.scale_factor);
+  const py::object scales = params.take("scales");
+  if (!scales || Params::is_word(scales, "auto")) return;
   const auto array = Array<double>::ensure(scales);
   if (!array || array.size() == 0 || scales.is_none()) {
     refuse("scales must be 'auto', a number or one number for each cluster, got ",
@@ -55,25 +55,25 @@ void read_scales(const py::dict& values, ScaleOptions& options) {
   options.scales = to_vector<double>(array);
 }
 
-void read_own(const py::dict& values, PossibilisticOptions& options) {
-  read_scales(values, options);
-  Params(values).read("form", options.form);
+void read_own(Params& params, PossibilisticOptions& options) {
+  read_scales(params, options);
+  params.read("form", options.form);
 }
 
-void read_own(const py::dict& values, PossibilisticFuzzyOptions& options) {
-  read_scales(values, options);
-  Params(values).read("a", options.a);
-  Params(values).read("b", options.b);
-  Params(values).read("typicality_exponent", options.typicality_exponent);
+void read_own(Params& params, PossibilisticFuzzyOptions& options) {
+  read_scales(params, options);
+  params.read("a", options.a);
+  params.read("b", options.b);
+  params.read("typicality_exponent", options.typicality_exponent);
 }
 
-void read_own(const py::dict& values, KernelOptions& options) {
-  const Params params(values);
-  if (PyCallable_Check(values["kernel"].ptr())) {
+void read_own(Params& params, KernelOptions& options) {
+  const py::object kernel = params.take("kernel");
+  if (kernel && PyCallable_Check(kernel.ptr())) {
     options.kernel = Kernel::callable;
-    options.kernel_function = to_kernel_function(values["kernel"]);
-  } else {
-    params.read("kernel", options.kernel);
+    options.kernel_function = to_kernel_function(kernel);
+  } else if (kernel) {
+    options.kernel = Params::convert<Kernel>("kernel", kernel, "");
   }
   params.read("gamma", options.gamma);
   params.read("degree", options.degree);
@@ -81,21 +81,19 @@ void read_own(const py::dict& values, KernelOptions& options) {
   params.read("n_landmarks", options.n_landmarks);
 }
 
-void read_own(const py::dict& values, RelationalOptions& options) {
-  Params(values).read("metric", options.metric);
-}
+void read_own(Params& params, RelationalOptions& options) { params.read("metric", options.metric); }
 
-void read_own(const py::dict& values, MedoidsOptions& options) {
-  Params(values).read("metric", options.metric);
-}
+void read_own(Params& params, MedoidsOptions& options) { params.read("metric", options.metric); }
 
 // `input` is a dictionary of points, or a source. Returns the model, the report and the outputs.
 template <class Options, class Fit>
 py::tuple run_fit(const py::object& input, const py::dict& values, const py::dict& run,
                   const py::tuple& wanted, const Fit& call) {
   Options options;
-  read_options(values, run, options);
-  read_own(values, options);
+  Params::read_all(values, [&](Params& params) {
+    read_options(params, run, options);
+    read_own(params, options);
+  });
   std::optional<PythonSource> source;
   if (!py::isinstance<py::dict>(input)) source.emplace(input);
   const Data data = source ? Data(*source) : Data(to_points(input));
@@ -155,6 +153,13 @@ py::dict merge_tallies(const std::vector<py::dict>& tallies) {
 }  // namespace
 
 void bind_fuzzy(py::module_& module) {
+  export_names<Metric>(module, "Metric");
+  export_names<Membership>(module, "Membership");
+  export_names<Init>(module, "Init");
+  export_names<Kernel>(module, "Kernel");
+  export_names<Dissimilarity>(module, "Dissimilarity");
+  export_names<GathGevaForm>(module, "GathGevaForm");
+  export_names<PossibilisticForm>(module, "PossibilisticForm");
   module.def("fit_fuzzy_c_means", &fit_model<FuzzyCMeansOptions>);
   module.def("fit_gustafson_kessel", &fit_model<GustafsonKesselOptions>);
   module.def("fit_gath_geva", &fit_model<GathGevaOptions>);

@@ -1,33 +1,16 @@
 #include "fuzzy_convert.hpp"
 
+#include "model_format.hpp"
 #include "runtime/memory.hpp"
 
 namespace softroot::bindings {
 namespace {
 
-// Each struct's fields are listed once, for both directions.
+using bindings::for_fields;
+
+// Each struct's fields are listed once, for both directions. Unlike a model's, these are never
+// saved, so their keys follow the members' names.
 #define FIELD(name) visit(#name, value.name)
-
-template <class Visit>
-void for_fields(Rule& value, const Visit& visit) {
-  FIELD(rule), FIELD(m), FIELD(temperature), FIELD(crispness), FIELD(noise_cost), FIELD(scales);
-  FIELD(a), FIELD(b), FIELD(typicality_exponent);
-}
-
-template <class Visit>
-void for_fields(FuzzyModel& value, const Visit& visit) {
-  for_fields(static_cast<Rule&>(value), visit);
-  FIELD(kind), FIELD(metric), FIELD(centers), FIELD(merged_into);
-  FIELD(feature_factors), FIELD(whitening), FIELD(coloring), FIELD(masses), FIELD(n_rows_seen);
-  if (value.kind == ModelKind::gustafson_kessel || value.kind == ModelKind::gath_geva) {
-    FIELD(covariances), FIELD(priors), FIELD(log_volume);
-    FIELD(shrinkage), FIELD(max_condition), FIELD(ridge);
-  } else if (value.kind != ModelKind::centers) {
-    FIELD(landmarks), FIELD(coefficients), FIELD(constants);
-    FIELD(kernel), FIELD(gamma), FIELD(degree), FIELD(coef0);
-    FIELD(dissimilarity), FIELD(spread), FIELD(medoids);
-  }
-}
 
 template <class Visit>
 void for_fields(FitReport& value, const Visit& visit) {
@@ -91,21 +74,28 @@ py::dict write(const Struct& value) {
 }
 
 template <class Struct>
-Struct read(const py::dict& fields) {
-  Struct value;
+Struct read(const py::dict& fields);
+
+template <class Struct>
+void read_fields(Params& params, Struct& value) {
   for_fields(value, [&](const char* name, auto& field) {
     using T = std::decay_t<decltype(field)>;
-    if (!fields.contains(name)) return;
-    if constexpr (std::is_enum_v<T> || std::is_arithmetic_v<T>) {
-      Params(fields).read(name, field);
-    } else if constexpr (std::is_same_v<T, Matrix>) {
-      field = to_matrix(name, fields[name]);
-    } else if constexpr (is_vector<T>) {
-      field = to_vector<typename T::value_type>(fields[name]);
-    } else {
-      field = read<T>(fields[name]);
+    if constexpr (std::is_enum_v<T> || std::is_arithmetic_v<T> || is_vector<T>) {
+      params.read(name, field);
+    } else if (const py::object given = params.take(name)) {
+      if constexpr (std::is_same_v<T, Matrix>) {
+        field = to_matrix(name, given);
+      } else {
+        field = read<T>(given);
+      }
     }
   });
+}
+
+template <class Struct>
+Struct read(const py::dict& fields) {
+  Struct value;
+  Params::read_all(fields, [&](Params& params) { read_fields(params, value); });
   return value;
 }
 
@@ -131,7 +121,7 @@ Dtype to_dtype(const py::dtype& dtype) {
 
 MatrixView to_view(const py::handle& object) {
   MatrixView view;
-  if (object.is_none()) return view;
+  if (!object || object.is_none()) return view;
   const auto array = py::reinterpret_borrow<py::array>(object);
   if (!py::isinstance<py::array>(object) || array.ndim() < 1 || array.ndim() > 2) {
     refuse("Expected an array with one or two axes.");
@@ -146,18 +136,21 @@ MatrixView to_view(const py::handle& object) {
 }
 
 Points to_points(const py::dict& fields) {
-  const auto view_of = [&](const char* name) {
-    return fields.contains(name) ? to_view(fields[name]) : MatrixView();
-  };
-  Points points(view_of("dense"), view_of("weights"));
-  points.heights = view_of("heights");
-  Params(fields).read("stream", points.stream);
-  if (fields.contains("row_starts")) {
-    const MatrixView row_starts = view_of("row_starts");
-    points.sparse = {view_of("values"), static_cast<const std::int32_t*>(view_of("columns").data),
-                     static_cast<const std::int64_t*>(row_starts.data), row_starts.rows - 1,
-                     fields["n_columns"].cast<Index>()};
-  }
+  Points points;
+  Params::read_all(fields, [&](Params& params) {
+    points.dense = to_view(params.take("dense"));
+    points.weights = to_view(params.take("weights"));
+    points.heights = to_view(params.take("heights"));
+    params.read("stream", points.stream);
+
+    SparseView& sparse = points.sparse;
+    sparse.values = to_view(params.take("values"));
+    sparse.columns = static_cast<const std::int32_t*>(to_view(params.take("columns")).data);
+    const MatrixView row_starts = to_view(params.take("row_starts"));
+    sparse.row_starts = static_cast<const std::int64_t*>(row_starts.data);
+    sparse.rows = row_starts ? row_starts.rows - 1 : 0;
+    params.read("n_columns", sparse.cols);
+  });
   return points;
 }
 
@@ -176,21 +169,24 @@ Request to_request(const py::dict& fields) { return read<Request>(fields); }
 Tally to_tally(const py::dict& fields) { return read<Tally>(fields); }
 
 FuzzyModel to_model(const py::dict& fields) {
-  auto model = read<FuzzyModel>(fields);
-  if (fields.contains("kernel_function")) {
-    model.kernel_function = to_kernel_function(fields["kernel_function"]);
-  }
+  FuzzyModel model;
+  Params::read_all(fields, [&](Params& params) {
+    read_fields(params, model);
+    if (const py::object function = params.take("kernel_function")) {
+      model.kernel_function = to_kernel_function(function);
+    }
+  });
   return model;
 }
 
-void read_options(const py::dict& values, const py::dict& run, FuzzyOptions& options) {
-  const Params params(values);
+void read_options(Params& params, const py::dict& run, FuzzyOptions& options) {
   params.read("n_clusters", options.n_clusters);
   params.read("m", options.m);
-  if (py::isinstance<py::array>(values["init"])) {
-    options.initial_centers = to_matrix("init", values["init"]);
-  } else {
-    options.init = Params::convert<Init>("init", values["init"], " or an array of centres");
+  const py::object init = params.take("init");
+  if (init && py::isinstance<py::array>(init)) {
+    options.initial_centers = to_matrix("init", init);
+  } else if (init) {
+    options.init = Params::convert<Init>("init", init, " or an array of centres");
   }
   params.read("n_init", options.n_init);
   params.read("max_iter", options.max_iter);
@@ -199,13 +195,15 @@ void read_options(const py::dict& values, const py::dict& run, FuzzyOptions& opt
   options.run = to_run_options(run);
 }
 
-void read_options(const py::dict& values, RuleOptions& options) {
-  const Params params(values);
+void read_options(Params& params, RuleOptions& options) {
   params.read("membership", options.membership);
   params.read("temperature", options.temperature);
   params.read("crispness", options.crispness);
-  options.noise = values.contains("noise") && !values["noise"].is_none();
-  if (options.noise) params.read("noise", options.noise_distance);
+  const py::object noise = params.take_given("noise");
+  options.noise = static_cast<bool>(noise);
+  if (noise && !Params::is_word(noise, "auto")) {
+    options.noise_distance = Params::convert<double>("noise", noise, " or 'auto'");
+  }
 }
 
 Destination allocate(const py::tuple& wanted, Index n_rows, Index n_clusters, Dtype data_type,

@@ -9,7 +9,7 @@ namespace softroot::bindings {
 // Borrows the array, which must be aligned, in native byte order and of one or two axes.
 MatrixView to_view(const py::handle& array);
 
-// From the dictionary that softroot.fuzzy._data.Table.points holds, which must outlive the result.
+// Borrows the dictionary's arrays.
 Points to_points(const py::dict& points);
 
 // A dictionary of arrays, numbers and text. Empty arrays are left out. A kernel function is
@@ -23,8 +23,8 @@ Request to_request(const py::dict& fields);
 Tally to_tally(const py::dict& fields);
 KernelFunction to_kernel_function(const py::handle& function);
 
-void read_options(const py::dict& values, const py::dict& run, FuzzyOptions& options);
-void read_options(const py::dict& values, RuleOptions& options);
+void read_options(Params& params, const py::dict& run, FuzzyOptions& options);
+void read_options(Params& params, RuleOptions& options);
 
 // Allocates the outputs named in `wanted` into `arrays`.
 Destination allocate(const py::tuple& wanted, Index n_rows, Index n_clusters, Dtype data_type,

@@ -11,6 +11,7 @@ PYBIND11_MODULE(_core, module, py::mod_gil_not_used()) {
                     "openmp"_a = found.openmp, "max_threads"_a = found.max_threads);
   });
   module.def("release_threads", &softroot::release_threads);
+  module.attr("option_names") = py::dict();
 
   softroot::bindings::bind_fuzzy(module);
   softroot::bindings::bind_spatial(module);

@@ -8,7 +8,7 @@ namespace {
 // Borrows an array whose last axis is the channels.
 GridView to_grid(const py::object& object) {
   GridView grid;
-  if (object.is_none()) return grid;
+  if (!object) return grid;
   const auto array = object.cast<py::array>();
   if (array.ndim() < 2) refuse("Expected an array with its channels last.");
   grid.data = array.data();
@@ -24,16 +24,22 @@ GridView to_grid(const py::object& object) {
   return grid;
 }
 
-// From the dictionary that softroot.fuzzy._spatial_data.Scene.image holds.
+// Borrows the dictionary's arrays.
 Image to_image(const py::dict& fields) {
-  Image image(to_grid(fields["values"]), to_grid(fields["mask"]));
-  image.missing = to_grid(fields["missing"]);
-  if (!fields["spacing"].is_none()) image.spacing = to_vector<double>(fields["spacing"]);
-  if (!fields["neighbors"].is_none()) image.neighbors = to_points(fields["neighbors"]).sparse;
+  Image image;
+  Params::read_all(fields, [&](Params& params) {
+    image.values = to_grid(params.take_given("values"));
+    image.mask = to_grid(params.take_given("mask"));
+    image.missing = to_grid(params.take_given("missing"));
+    params.read("spacing", image.spacing);
+    if (const py::object graph = params.take_given("neighbors")) {
+      image.neighbors = to_points(graph).sparse;
+    }
+  });
   return image;
 }
 
-void read_settings(const Params& params, SpatialSettings& settings) {
+void read_settings(Params& params, SpatialSettings& settings) {
   params.read("method", settings.method);
   params.read("alpha", settings.alpha);
   params.read("window", settings.window);
@@ -65,10 +71,12 @@ SpatialDestination allocate_for(const GridView& values, const py::tuple& wanted,
 py::tuple fit_spatial(const py::dict& input, const py::dict& values, const py::dict& run,
                       const py::tuple& wanted) {
   SpatialOptions options;
-  read_options(values, run, options);
-  read_options(values, options);
-  Params(values).read("metric", options.metric);
-  read_settings(Params(values), options);
+  Params::read_all(values, [&](Params& params) {
+    read_options(params, run, options);
+    read_options(params, options);
+    params.read("metric", options.metric);
+    read_settings(params, options);
+  });
   const Image image = to_image(input);
   py::dict arrays;
   // For any other number of clusters the core has the better message.
@@ -85,9 +93,11 @@ py::dict predict_spatial(const py::dict& clusters, const py::dict& settings, con
                          const py::dict& run, const py::tuple& wanted) {
   SpatialModel model;
   model.clusters = to_model(clusters);
-  read_settings(Params(settings), model);
-  Params(settings).read("max_iter", model.max_iter);
-  Params(settings).read("tol", model.tol);
+  Params::read_all(settings, [&](Params& params) {
+    read_settings(params, model);
+    params.read("max_iter", model.max_iter);
+    params.read("tol", model.tol);
+  });
   const Image image = to_image(input);
   const RunOptions options = to_run_options(run);
   py::dict arrays;
@@ -100,6 +110,7 @@ py::dict predict_spatial(const py::dict& clusters, const py::dict& settings, con
 }  // namespace
 
 void bind_spatial(py::module_& module) {
+  export_names<SpatialMethod>(module, "SpatialMethod");
   module.def("fit_spatial", &fit_spatial);
   module.def("predict_spatial", &predict_spatial);
 }

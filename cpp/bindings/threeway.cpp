@@ -15,7 +15,7 @@ ProximityView view_of(const Array<double>& values) {
   return {values.data(), values.shape(0), values.shape(1)};
 }
 
-void read_shared(const Params& params, const py::dict& run, ThreeWayOptions& options) {
+void read_shared(Params& params, const py::dict& run, ThreeWayOptions& options) {
   params.read("n_clusters", options.n_clusters);
   params.read("proximity", options.proximity, nullptr);
   params.read("diagonal", options.diagonal);
@@ -44,18 +44,16 @@ py::dict shared_fields(const Result& result, ProximityView view, Index n_cluster
 }
 
 py::dict fit_rootclus(const Array<double>& values, const py::dict& settings, const py::dict& run) {
-  const Params params(settings);
   RootClusOptions options;
-  read_shared(params, run, options);
-  params.read("penalty", options.penalty);
-  params.read("individual_penalty", options.individual_penalty);
-  params.read("search", options.search);
-  params.read("init", options.init);
-  if (settings.contains("init_root_labels")) {
-    options.init_root_labels = to_vector<Index>(settings["init_root_labels"]);
-  }
-  if (settings.contains("init_labels"))
-    options.init_labels = to_vector<Index>(settings["init_labels"]);
+  Params::read_all(settings, [&](Params& params) {
+    read_shared(params, run, options);
+    params.read("penalty", options.penalty);
+    params.read("individual_penalty", options.individual_penalty);
+    params.read("search", options.search);
+    params.read("init", options.init);
+    params.read("init_root_labels", options.init_root_labels);
+    params.read("init_labels", options.init_labels);
+  });
 
   const ProximityView view = view_of(values);
   const RootClusResult result = without_gil([&] { return fit(view, options); });
@@ -89,10 +87,10 @@ py::array predict_rootclus(const py::object& result, const Array<double>& values
 
 py::dict fit_indclus(const Array<double>& values, const py::dict& settings, const py::dict& run) {
   IndClusOptions options;
-  read_shared(Params(settings), run, options);
-  if (settings.contains("init_memberships")) {
-    options.init_memberships = to_vector<std::uint8_t>(settings["init_memberships"]);
-  }
+  Params::read_all(settings, [&](Params& params) {
+    read_shared(params, run, options);
+    params.read("init_memberships", options.init_memberships);
+  });
   const ProximityView view = view_of(values);
   const IndClusResult result = without_gil([&] { return fit(view, options); });
   py::dict fields = shared_fields(result, view, options.n_clusters);
@@ -123,6 +121,9 @@ py::object asymmetric_cell(const Array<double>& values, const py::dict& run) {
 }  // namespace
 
 void bind_threeway(py::module_& module) {
+  export_names<Proximity>(module, "Proximity");
+  export_names<RootClusSearch>(module, "RootClusSearch");
+  export_names<RootClusInit>(module, "RootClusInit");
   module.def("find_asymmetry", &asymmetric_cell);
   module.def("require_proximity_memory", [](Index n_subjects, Index n_objects) {
     require_memory(8.0 * n_subjects * n_objects * n_objects,

@@ -20,9 +20,11 @@ py::dict partition_sums(const py::object& memberships, const py::object& weights
   validity::ClusterDistances costs;
   costs.values = to_view(distances);
   costs.points = to_view(points);
-  Params(values).read("unit", costs.unit);
-  Params(values).read("squared", costs.squared);
-  Params(values).read("m", costs.m);
+  Params::read_all(values, [&](Params& params) {
+    params.read("unit", costs.unit);
+    params.read("squared", costs.squared);
+    params.read("m", costs.m);
+  });
   const MatrixView u = to_view(memberships), w = to_view(weights);
   const RunOptions options = to_run_options(run);
   auto sums = without_gil([&] { return validity::partition_sums(u, w, costs, options); });
@@ -58,9 +60,11 @@ py::tuple to_tuple(validity::PairIndices found) {
 py::tuple pair_indices(const py::array& points, const py::array& labels, const py::dict& values,
                        const py::dict& run) {
   validity::PairOptions options;
-  Params(values).read("metric", options.metric);
-  Params(values).read("silhouettes", options.silhouettes);
-  Params(values).read("extremes", options.extremes);
+  Params::read_all(values, [&](Params& params) {
+    params.read("metric", options.metric);
+    params.read("silhouettes", options.silhouettes);
+    params.read("extremes", options.extremes);
+  });
   options.run = to_run_options(run);
   const MatrixView view = to_view(points);
   const auto codes = to_vector<std::int32_t>(labels);

@@ -1,7 +1,8 @@
 """What all estimators share: one frozen result, read by the trailing-underscore attributes."""
 
 from dataclasses import dataclass, fields
-from typing import Any, Generic, TypeVar
+from functools import cache
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -51,6 +52,9 @@ class Estimator(BaseEstimator):
     interrupted leaves the estimator as it was.
     """
 
+    #: The parameters that Python acts on. The core must read all the others.
+    _python_parameters: ClassVar[tuple[str, ...]] = ("n_threads", "random_state", "verbose")
+
     result_: Any
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -60,3 +64,14 @@ class Estimator(BaseEstimator):
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet: call fit first.")
         return self.result_
+
+    def _core_params(self) -> Any:
+        """Gather the core's options. ``get_params`` would take longer than a small fit."""
+        return {name: getattr(self, name) for name in self._core_param_names()}
+
+    @classmethod
+    @cache
+    def _core_param_names(cls) -> tuple[str, ...]:
+        # A user's subclass may have further parameters, of which the core knows nothing.
+        own: Any = next(base for base in cls.__mro__ if base.__module__.startswith("softroot."))
+        return tuple(name for name in own._get_param_names() if name not in own._python_parameters)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 from joblib import cpu_count
@@ -48,11 +47,15 @@ def thread_count(n_threads: int | None) -> int:
 @contextmanager
 def running(
     n_threads: int | None = None, random_state: RandomState = 0, verbose: bool | int = False
-) -> Iterator[dict[str, Any]]:
+) -> Iterator["_core.Run"]:
     """Yield the ``run`` argument of the core's functions, with a progress bar if asked."""
     if not isinstance(verbose, Integral | np.bool_):
         raise ValueError(f"verbose must be True or False, got {verbose!r}.")
-    run = {"n_threads": thread_count(n_threads), "seed": seed_from(random_state), "report": None}
+    run: _core.Run = {
+        "n_threads": thread_count(n_threads),
+        "seed": seed_from(random_state),
+        "report": None,
+    }
     if not verbose:
         yield run
         return

@@ -142,7 +142,8 @@ def _rebuild(document: dict[str, Any], read_array: Any) -> Estimator:
 def _check_fuzzy(result: FuzzyResult) -> None:
     no_rows = {"dense": np.empty((0, result.n_features_in))}
     with running(1) as run:
-        _core.predict_fuzzy(result.model, no_rows, run, ())  # The core checks the model.
+        model = {key: value for key, value in result.model.items() if key != "diagonal"}
+        _core.predict_fuzzy(model, no_rows, run, ())  # The core checks the model.
     k, labels = result.n_clusters, result.labels
     if labels is None:
         return

@@ -28,6 +28,10 @@ class FuzzyEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
     """Base of the fuzzy estimators. A subclass names its function in the core."""
 
     _core_fit: ClassVar[str]
+    _python_parameters: ClassVar[tuple[str, ...]] = (
+        *Estimator._python_parameters,
+        "store_memberships",
+    )
     _result_type: ClassVar[type[FuzzyResult]] = FuzzyResult
 
     n_clusters: int
@@ -192,8 +196,8 @@ class FuzzyEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
             else ("labels",)
         )
 
-    def _core_params(self) -> dict[str, Any]:
-        params = dict(vars(self))  # get_params() would take longer than a small fit.
+    def _core_params(self) -> Any:
+        params = super()._core_params()
         if np.ndim(self.init) > 0:
             centers = np.asarray(self.init)
             if centers.dtype.kind not in "biuf" or centers.size == 0:
@@ -262,7 +266,8 @@ class FuzzyEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
         table = as_table(X, sample_weight)
         self._check_columns(X, table)
         with running(self.n_threads) as run:
-            return _core.predict_fuzzy(result.model, table.points | points, run, (output,))[output]
+            model = {key: value for key, value in result.model.items() if key != "diagonal"}
+            return _core.predict_fuzzy(model, table.points | points, run, (output,))[output]
 
 
 _POSITIVE_METRICS = ("kl", "itakura-saito", "s-distance", "jeffreys", "precomputed")

@@ -3,6 +3,7 @@
 from numpy.typing import ArrayLike
 
 from softroot._estimator import FromResult
+from softroot._options import Auto, Init, Membership, Metric
 from softroot._run import RandomState
 from softroot.fuzzy._base import Floats, FuzzyEstimator
 
@@ -51,14 +52,14 @@ class FuzzyCMeans(RuleAttributes):
         self,
         n_clusters: int = 2,
         *,
-        m: float | str = "auto",
-        metric: str = "euclidean",
-        membership: str = "power",
-        temperature: float | str = "auto",
+        m: float | Auto = "auto",
+        metric: Metric = "euclidean",
+        membership: Membership = "power",
+        temperature: float | Auto = "auto",
         crispness: float = 0.5,
-        noise: float | str | None = None,
-        init: str | ArrayLike = "k-means++",
-        n_init: int | str = "auto",
+        noise: float | Auto | None = None,
+        init: Init | ArrayLike = "k-means++",
+        n_init: int | Auto = "auto",
         max_iter: int = 1000,
         tol: float = 1e-5,
         accelerate: bool = True,

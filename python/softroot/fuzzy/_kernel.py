@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import Tags
 
 from softroot._estimator import FromResult
+from softroot._options import Auto, Init, Kernel
 from softroot._run import RandomState
 from softroot.fuzzy._base import Floats, FuzzyEstimator
 from softroot.fuzzy._data import Table, as_values
@@ -56,21 +57,21 @@ class KernelFuzzyCMeans(FuzzyEstimator):
 
     _core_fit = "fit_kernel"
 
-    kernel: str | Callable[..., ArrayLike]
+    kernel: Kernel | Callable[..., ArrayLike]
     gamma_ = FromResult[float | None]()
 
     def __init__(
         self,
         n_clusters: int = 2,
         *,
-        m: float | str = "auto",
-        kernel: str | Callable[..., ArrayLike] = "rbf",
-        gamma: float | str = "auto",
+        m: float | Auto = "auto",
+        kernel: Kernel | Callable[..., ArrayLike] = "rbf",
+        gamma: float | Auto = "auto",
         degree: int = 3,
         coef0: float = 1.0,
-        n_landmarks: int | str = "auto",
-        init: str | ArrayLike = "k-means++",
-        n_init: int | str = "auto",
+        n_landmarks: int | Auto = "auto",
+        init: Init | ArrayLike = "k-means++",
+        n_init: int | Auto = "auto",
         max_iter: int = 1000,
         tol: float = 1e-5,
         accelerate: bool = True,

@@ -5,6 +5,7 @@ from typing import Self
 from numpy.typing import ArrayLike
 
 from softroot import _core
+from softroot._options import Auto, Init, MeanMetric, Membership
 from softroot._run import RandomState, running
 from softroot.fuzzy._cmeans import RuleAttributes
 from softroot.fuzzy._data import as_table
@@ -49,15 +50,15 @@ class MiniBatchFuzzyCMeans(RuleAttributes):
         self,
         n_clusters: int = 2,
         *,
-        m: float | str = "auto",
+        m: float | Auto = "auto",
         batch_size: int = 4096,
-        metric: str = "euclidean",
-        membership: str = "power",
-        temperature: float | str = "auto",
+        metric: MeanMetric = "euclidean",
+        membership: Membership = "power",
+        temperature: float | Auto = "auto",
         crispness: float = 0.5,
-        noise: float | str | None = None,
-        init: str | ArrayLike = "k-means++",
-        n_init: int | str = "auto",
+        noise: float | Auto | None = None,
+        init: Init | ArrayLike = "k-means++",
+        n_init: int | Auto = "auto",
         max_iter: int = 100,
         tol: float = 1e-3,
         store_memberships: bool = True,

@@ -1,11 +1,12 @@
 """Models that say how typical a point is of each cluster, whatever the other clusters do."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from softroot._estimator import FromResult
+from softroot._options import Auto, Init, Metric, PossibilisticForm
 from softroot._run import RandomState
 from softroot.fuzzy._base import Floats, FuzzyEstimator
 
@@ -65,13 +66,13 @@ class PossibilisticCMeans(_Possibilistic):
         self,
         n_clusters: int = 2,
         *,
-        m: float | str = "auto",
-        form: str | int = "1993",
-        metric: str = "euclidean",
-        scales: str | ArrayLike = "auto",
+        m: float | Auto = "auto",
+        form: PossibilisticForm | Literal[1993, 1996] = "1993",
+        metric: Metric = "euclidean",
+        scales: Auto | ArrayLike = "auto",
         scale_factor: float = 1.0,
-        init: str | ArrayLike = "k-means++",
-        n_init: int | str = "auto",
+        init: Init | ArrayLike = "k-means++",
+        n_init: int | Auto = "auto",
         max_iter: int = 1000,
         tol: float = 1e-5,
         accelerate: bool = True,
@@ -82,7 +83,7 @@ class PossibilisticCMeans(_Possibilistic):
     ) -> None:
         self._store_parameters(locals())
 
-    def _core_params(self) -> dict[str, Any]:
+    def _core_params(self) -> Any:
         params = super()._core_params()
         return params | {"form": str(params["form"])}
 
@@ -120,15 +121,15 @@ class PossibilisticFuzzyCMeans(_Possibilistic):
         self,
         n_clusters: int = 2,
         *,
-        m: float | str = "auto",
+        m: float | Auto = "auto",
         a: float = 1.0,
         b: float = 1.0,
-        typicality_exponent: float | str = "auto",
-        metric: str = "euclidean",
-        scales: str | ArrayLike = "auto",
+        typicality_exponent: float | Auto = "auto",
+        metric: Metric = "euclidean",
+        scales: Auto | ArrayLike = "auto",
         scale_factor: float = 1.0,
-        init: str | ArrayLike = "k-means++",
-        n_init: int | str = "auto",
+        init: Init | ArrayLike = "k-means++",
+        n_init: int | Auto = "auto",
         max_iter: int = 1000,
         tol: float = 1e-5,
         accelerate: bool = True,

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from softroot._estimator import FromResult
+from softroot._options import Auto, Dissimilarity, Init
 from softroot._run import RandomState
 from softroot.fuzzy._base import FuzzyEstimator
 
@@ -46,10 +47,10 @@ class RelationalFuzzyCMeans(_OnDissimilarities):
         self,
         n_clusters: int = 2,
         *,
-        m: float | str = "auto",
-        metric: str = "euclidean",
-        init: str | ArrayLike = "k-means++",
-        n_init: int | str = "auto",
+        m: float | Auto = "auto",
+        metric: Dissimilarity = "euclidean",
+        init: Init | ArrayLike = "k-means++",
+        n_init: int | Auto = "auto",
         max_iter: int = 1000,
         tol: float = 1e-5,
         accelerate: bool = True,
@@ -92,10 +93,10 @@ class FuzzyCMedoids(_OnDissimilarities):
         self,
         n_clusters: int = 2,
         *,
-        m: float | str = "auto",
-        metric: str = "euclidean",
-        init: str | ArrayLike = "k-means++",
-        n_init: int | str = "auto",
+        m: float | Auto = "auto",
+        metric: Dissimilarity = "euclidean",
+        init: Init | ArrayLike = "k-means++",
+        n_init: int | Auto = "auto",
         max_iter: int = 1000,
         tol: float = 1e-5,
         store_memberships: bool = True,

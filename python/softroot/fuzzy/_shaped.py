@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from softroot._estimator import FromResult
+from softroot._options import Auto, GathGevaForm, Init, Membership
 from softroot._run import RandomState
 from softroot.fuzzy._base import Floats, FuzzyEstimator
 from softroot.fuzzy._cmeans import RuleAttributes
@@ -46,15 +47,15 @@ class GustafsonKessel(RuleAttributes):
         self,
         n_clusters: int = 2,
         *,
-        m: float | str = "auto",
+        m: float | Auto = "auto",
         shrinkage: float = 0.0,
         max_condition: float = 1e10,
-        membership: str = "power",
-        temperature: float | str = "auto",
+        membership: Membership = "power",
+        temperature: float | Auto = "auto",
         crispness: float = 0.5,
-        noise: float | str | None = None,
-        init: str | ArrayLike = "k-means++",
-        n_init: int | str = "auto",
+        noise: float | Auto | None = None,
+        init: Init | ArrayLike = "k-means++",
+        n_init: int | Auto = "auto",
         max_iter: int = 1000,
         tol: float = 1e-5,
         accelerate: bool = True,
@@ -105,11 +106,11 @@ class GathGeva(FuzzyEstimator):
         self,
         n_clusters: int = 2,
         *,
-        m: float | str = "auto",
-        form: str = "mixture",
+        m: float | Auto = "auto",
+        form: GathGevaForm = "mixture",
         ridge: float = 1e-11,
-        init: str | ArrayLike = "k-means++",
-        n_init: int | str = "auto",
+        init: Init | ArrayLike = "k-means++",
+        n_init: int | Auto = "auto",
         max_iter: int = 1000,
         tol: float = 1e-5,
         accelerate: bool = True,

@@ -10,6 +10,7 @@ from sklearn.utils.validation import validate_data
 
 from softroot import _core
 from softroot._estimator import FromResult
+from softroot._options import Auto, Init, Membership, SpatialMethod, SpatialMetric
 from softroot._run import RandomState, running
 from softroot.fuzzy._base import Floats
 from softroot.fuzzy._cmeans import RuleAttributes
@@ -108,6 +109,7 @@ class SpatialFuzzyCMeans(RuleAttributes):
     """
 
     _core_fit = "fit_spatial"
+    _python_parameters = (*RuleAttributes._python_parameters, "channel_axis")
     _result_type = SpatialResult
 
     result_: SpatialResult
@@ -122,21 +124,21 @@ class SpatialFuzzyCMeans(RuleAttributes):
         self,
         n_clusters: int = 2,
         *,
-        method: str = "auto",
-        alpha: float | str = "auto",
+        method: SpatialMethod | Auto = "auto",
+        alpha: float | Auto = "auto",
         channel_axis: int | str | None = "auto",
         bias_degree: int | None = None,
         window: int = 3,
-        connectivity: int | str = "auto",
+        connectivity: int | Auto = "auto",
         include_center: bool = False,
-        m: float | str = "auto",
-        metric: str = "euclidean",
-        membership: str = "power",
-        temperature: float | str = "auto",
+        m: float | Auto = "auto",
+        metric: SpatialMetric = "euclidean",
+        membership: Membership = "power",
+        temperature: float | Auto = "auto",
         crispness: float = 0.5,
-        noise: float | str | None = None,
-        init: str | ArrayLike = "k-means++",
-        n_init: int | str = "auto",
+        noise: float | Auto | None = None,
+        init: Init | ArrayLike = "k-means++",
+        n_init: int | Auto = "auto",
         max_iter: int = 1000,
         tol: float = 1e-5,
         accelerate: bool = True,

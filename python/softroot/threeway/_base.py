@@ -265,7 +265,7 @@ class ThreeWayEstimator(Estimator):
     converged_ = FromResult[bool]()
 
     def _fit_with(
-        self, fit: Callable[..., dict[str, Any]], data: Proximities, params: dict[str, Any]
+        self, fit: Callable[..., Any], data: Proximities, params: dict[str, Any]
     ) -> dict[str, Any]:
         """Run the core, and return the fields that every three-way result has, and its own."""
         params = {**params, "proximity": stated_proximity(self.proximity, data)}

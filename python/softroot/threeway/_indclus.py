@@ -5,10 +5,11 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from softroot import _core
 from softroot._estimator import FromResult
+from softroot._options import Auto, Proximity
 from softroot._run import RandomState, running
 from softroot.proximity import from_matrices
 from softroot.threeway._base import Floats, ThreeWayEstimator, ThreeWayResult, as_labels, wrapped
@@ -137,10 +138,10 @@ class IndClus(ThreeWayEstimator):
         self,
         n_clusters: int = 2,
         *,
-        proximity: str | None = None,
+        proximity: Proximity | None = None,
         diagonal: bool = False,
-        init: Any = "auto",
-        n_init: int | str = "auto",
+        init: Auto | ArrayLike = "auto",
+        n_init: int | Auto = "auto",
         max_iter: int = 300,
         tol: float = 1e-9,
         n_threads: int | None = None,
@@ -173,7 +174,8 @@ class IndClus(ThreeWayEstimator):
         self
         """
         data = from_matrices(X)
-        params = self.get_params()
+        params = self._core_params()
+        del params["init"]
         given = not (isinstance(self.init, str) and self.init == "auto")
         if given and isinstance(self.n_clusters, Integral):
             shape = (data.shape[1], int(self.n_clusters))

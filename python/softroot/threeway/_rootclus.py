@@ -3,10 +3,11 @@
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from softroot import _core
 from softroot._estimator import FromResult
+from softroot._options import Auto, Proximity, RootClusInit, RootClusSearch
 from softroot._run import RandomState, running
 from softroot.proximity import from_matrices
 from softroot.threeway._base import Floats, ThreeWayEstimator, as_labels
@@ -89,13 +90,13 @@ class RootClus(ThreeWayEstimator):
         self,
         n_clusters: int = 2,
         *,
-        proximity: str | None = None,
+        proximity: Proximity | None = None,
         penalty: float = 0.0,
         individual_penalty: float = 0.0,
         diagonal: bool = False,
-        search: str = "anneal",
-        init: Any = "auto",
-        n_init: int | str = "auto",
+        search: RootClusSearch = "anneal",
+        init: RootClusInit | Auto | ArrayLike = "auto",
+        n_init: int | Auto = "auto",
         max_iter: int = 300,
         tol: float = 1e-9,
         n_threads: int | None = None,
@@ -131,7 +132,7 @@ class RootClus(ThreeWayEstimator):
         self
         """
         data = from_matrices(X)
-        params = self.get_params()
+        params = self._core_params()
         if not isinstance(self.init, str):
             params |= _start(params.pop("init"), *data.shape[:2])
         self.result_ = RootClusResult(**self._fit_with(_core.fit_rootclus, data, params))

@@ -1,0 +1,56 @@
+// The keys of a fuzzy model in Python and in saved files. They are public and never change,
+// whatever the members that they stand for are called. A new key must be one that a file can do
+// without.
+#pragma once
+
+#include "softroot/fuzzy_model.hpp"
+
+namespace softroot::bindings {
+
+template <class Visit>
+void for_fields(Rule& rule, const Visit& visit) {
+  visit("rule", rule.rule);
+  visit("m", rule.m);
+  visit("temperature", rule.temperature);
+  visit("crispness", rule.crispness);
+  visit("noise_cost", rule.noise_cost);
+  visit("scales", rule.scales);
+  visit("a", rule.a);
+  visit("b", rule.b);
+  visit("typicality_exponent", rule.typicality_exponent);
+}
+
+template <class Visit>
+void for_fields(FuzzyModel& model, const Visit& visit) {
+  for_fields(static_cast<Rule&>(model), visit);
+  visit("kind", model.kind);
+  visit("metric", model.metric);
+  visit("centers", model.centers);
+  visit("merged_into", model.merged_into);
+  visit("feature_factors", model.feature_factors);
+  visit("whitening", model.whitening);
+  visit("coloring", model.coloring);
+  visit("masses", model.masses);
+  visit("n_rows_seen", model.n_rows_seen);
+  if (model.kind == ModelKind::gustafson_kessel || model.kind == ModelKind::gath_geva) {
+    visit("covariances", model.covariances);
+    visit("priors", model.priors);
+    visit("log_volume", model.log_volume);
+    visit("shrinkage", model.shrinkage);
+    visit("max_condition", model.max_condition);
+    visit("ridge", model.ridge);
+  } else if (model.kind != ModelKind::centers) {
+    visit("landmarks", model.landmarks);
+    visit("coefficients", model.coefficients);
+    visit("constants", model.constants);
+    visit("kernel", model.kernel);
+    visit("gamma", model.gamma);
+    visit("degree", model.degree);
+    visit("coef0", model.coef0);
+    visit("dissimilarity", model.dissimilarity);
+    visit("spread", model.spread);
+    visit("medoids", model.medoids);
+  }
+}
+
+}  // namespace softroot::bindings
