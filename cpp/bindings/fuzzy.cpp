@@ -1,4 +1,5 @@
 #include "fuzzy_convert.hpp"
+#include "traits.hpp"
 
 namespace softroot::bindings {
 namespace {
@@ -21,9 +22,16 @@ class PythonSource final : public Source {
   Index n_features_;
 };
 
+void read_metric(Params& params, MetricOptions& options) {
+  params.read("metric", options.metric);
+  params.read("n_categories", options.columns.n_categories);
+  params.read("ordered_columns", options.columns.ordered);
+  params.read("column_weights", options.columns.weights);
+}
+
 void read_own(Params& params, FuzzyCMeansOptions& options) {
   read_options(params, options);
-  params.read("metric", options.metric);
+  read_metric(params, options);
 }
 
 void read_own(Params& params, MiniBatchOptions& options) {
@@ -43,7 +51,7 @@ void read_own(Params& params, GathGevaOptions& options) {
 }
 
 void read_scales(Params& params, ScaleOptions& options) {
-  params.read("metric", options.metric);
+  read_metric(params, options);
   params.read("scale_factor", options.scale_factor);
   const py::object scales = params.take("scales");
   if (!scales || Params::is_word(scales, "auto")) return;
@@ -153,6 +161,7 @@ py::dict merge_tallies(const std::vector<py::dict>& tallies) {
 }  // namespace
 
 void bind_fuzzy(py::module_& module) {
+  module.attr("traits") = table_of_traits();
   export_names<Metric>(module, "Metric");
   export_names<Membership>(module, "Membership");
   export_names<Init>(module, "Init");

@@ -3,6 +3,7 @@
 // without.
 #pragma once
 
+#include "fuzzy/geometries/catalog.hpp"
 #include "softroot/fuzzy_model.hpp"
 
 namespace softroot::bindings {
@@ -32,14 +33,23 @@ void for_fields(FuzzyModel& model, const Visit& visit) {
   visit("coloring", model.coloring);
   visit("masses", model.masses);
   visit("n_rows_seen", model.n_rows_seen);
-  if (model.kind == ModelKind::gustafson_kessel || model.kind == ModelKind::gath_geva) {
+  // These three traits follow from the kind and the metric, which have been read by now.
+  const fuzzy::Traits& traits = fuzzy::traits_of(model);
+  if (traits.has_categories) {
+    visit("n_categories", model.columns.n_categories);
+    visit("ordered_columns", model.columns.ordered);
+    visit("column_weights", model.columns.weights);
+    visit("category_shares", model.category_shares);
+  }
+  if (traits.has_covariances) {
     visit("covariances", model.covariances);
     visit("priors", model.priors);
     visit("log_volume", model.log_volume);
     visit("shrinkage", model.shrinkage);
     visit("max_condition", model.max_condition);
     visit("ridge", model.ridge);
-  } else if (model.kind != ModelKind::centers) {
+  }
+  if (traits.has_landmarks) {
     visit("landmarks", model.landmarks);
     visit("coefficients", model.coefficients);
     visit("constants", model.constants);

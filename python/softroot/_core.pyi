@@ -93,6 +93,11 @@ class Model(Rule, total=False):
     coloring: _Doubles
     masses: _Doubles
     n_rows_seen: int
+    # With categories.
+    n_categories: _Indices
+    ordered_columns: _Indices
+    column_weights: _Doubles
+    category_shares: _Doubles
     # With covariances.
     covariances: _Doubles
     priors: _Doubles
@@ -112,6 +117,33 @@ class Model(Rule, total=False):
     spread: float
     medoids: _Indices
     kernel_function: Callable[..., ArrayLike]
+
+# cpp/src/fuzzy/data/traits.hpp explains these.
+class Traits(TypedDict):
+    centred: bool
+    allows_partial_rows: bool
+    allows_sparse: bool
+    precomputed: bool
+    has_categories: bool
+    squared: bool
+    standardizes: bool
+    whitens: bool
+    likelihood: bool
+    city_block: bool
+    angular: bool
+    centers_rows: bool
+    root_scale: bool
+    log_scale: bool
+    mean_update: bool
+    has_covariances: bool
+    has_landmarks: bool
+    has_kernel: bool
+    has_gamma: bool
+    has_medoids: bool
+    positive_only: bool
+
+# By the model's kind, and its kernel, its dissimilarity or else its metric.
+traits: dict[tuple[str, str], Traits]
 
 class FitReport(TypedDict):
     objective: float
@@ -172,6 +204,9 @@ class RuleOptions(TypedDict, total=False):
 
 class MetricOptions(TypedDict, total=False):
     metric: Metric
+    n_categories: Sequence[int]
+    ordered_columns: Sequence[int]
+    column_weights: ArrayLike | None
 
 class FuzzyCMeansOptions(FuzzyOptions, RuleOptions, MetricOptions): ...
 

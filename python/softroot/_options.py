@@ -5,7 +5,7 @@ from typing import Literal
 Auto = Literal["auto"]
 
 SpatialMetric = Literal["euclidean", "seuclidean", "mahalanobis"]
-MeanMetric = Literal[SpatialMetric, "cosine", "kl", "itakura-saito"]
+MeanMetric = Literal[SpatialMetric, "cosine", "correlation", "mixed", "kl", "itakura-saito"]
 Metric = Literal[MeanMetric, "manhattan", "s-distance", "jeffreys"]
 Membership = Literal["power", "entropy", "polynomial"]
 Init = Literal["k-means++", "random", "random-memberships", "k-means"]

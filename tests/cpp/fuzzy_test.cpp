@@ -130,6 +130,32 @@ TEST(sources_and_streams) {
   CHECK(predict(model, all).objective < 1.001 * expected);
 }
 
+TEST(mixed_columns) {
+  // A number that says nothing, the group as one of 4 categories, and a second that is often
+  // missing.
+  std::vector<float> values;
+  for (int i = 0; i < 600; ++i) {
+    const auto group = static_cast<float>(i % 3);
+    values.insert(values.end(), {static_cast<float>(i % 7), group, i % 5 ? group : NAN});
+  }
+  const MatrixView view(values.data(), 600, 3);
+  FuzzyCMeansOptions options;
+  options.metric = Metric::mixed;
+  options.columns = {{0, 4, 3}, {2}, {0.1, 1, 1}};
+  finds_the_groups("mixed", view, options);
+
+  options.n_clusters = 3;
+  FuzzyModel model = fit(view, options).model;
+  CHECK(model.category_shares.cols == 7);
+  CHECK(model.category_shares(0, static_cast<Index>(model.centers(0, 1))) > 0.9);
+  values[1] = 4;
+  CHECK_THROWS(std::invalid_argument, "codes 0 to 3", predict(model, view));
+  model.category_shares = {};
+  CHECK_THROWS(std::invalid_argument, "category_shares", predict(model, view));
+  options.columns.ordered = {0};
+  CHECK_THROWS(std::invalid_argument, "ordered column", fit(view, options));
+}
+
 TEST(bad_arguments) {
   const std::vector<double> values = three_groups<double>(60, 3);
   const MatrixView view(values.data(), 60, 3);

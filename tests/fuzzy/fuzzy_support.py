@@ -17,11 +17,13 @@ METRICS = [
     "itakura-saito",
     "s-distance",
     "jeffreys",
+    "correlation",
 ]
 
 # One of each geometry and rule. All of them accept positive data.
 MODELS = [
     *(sr.FuzzyCMeans(3, metric=metric) for metric in METRICS),
+    sr.FuzzyCMeans(3, metric="mixed"),
     sr.FuzzyCMeans(3, m=1),
     sr.FuzzyCMeans(3, m=1.7),
     sr.FuzzyCMeans(3, noise="auto"),

@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 from fuzzy_support import METRICS, groups, textbook
 from numpy.testing import assert_allclose, assert_array_equal
@@ -86,15 +87,56 @@ def test_every_metric_with_every_rule(metric, rule_name, noise, dtype):
 
 @DTYPES
 @pytest.mark.parametrize("noise", [False, True])
-@pytest.mark.parametrize("metric", ["euclidean", "seuclidean"])
+@pytest.mark.parametrize("metric", ["euclidean", "seuclidean", "correlation"])
 def test_partial_distances(metric, noise, dtype):
     exact, X, start, w = problem(dtype=dtype)
     gaps = np.random.default_rng(2).random(X.shape) < 0.2
     gaps[:, 2] &= ~gaps[:, 1]
+    gaps[:, 3] &= ~gaps[:, 0]
     exact[gaps] = X[gaps] = np.nan
-    options, rule = options_and_rule("power", noise, 30 if metric == "euclidean" else 4)
+    typical = {"euclidean": 30, "seuclidean": 4, "correlation": 0.5}[metric]
+    options, rule = options_and_rule("power", noise, typical, metric != "correlation")
     model = textbook(sr.FuzzyCMeans(metric=metric, **options), X, start, 4, w)
     check(model, dtype, *twin.c_means(exact, start, rule, 4, metric, w, absolute=noise))
+
+
+@pytest.mark.parametrize("missing", [0, 0.15])
+@pytest.mark.parametrize("sizes", [(0, 2, 5, 0, 40), (3, 4, 6), (0, 0)], ids=str)
+@pytest.mark.parametrize("rule_name", ["power", "entropy"])
+def test_mixed_columns(rule_name, sizes, missing):
+    X, _, _, w = problem(d=len(sizes))
+    rng, ordered = np.random.default_rng(3), [2]
+    for x, size in zip(X.T, sizes, strict=True):
+        x[:] = x.argsort().argsort() * size // len(x) if size else x
+    X[3:, 1:][rng.random(X[3:, 1:].shape) < missing] = np.nan
+    frame = pd.DataFrame(X)
+    for f in np.flatnonzero(sizes):
+        codes = np.nan_to_num(X[:, f], nan=-1).astype(int)
+        frame[f] = pd.Categorical.from_codes(codes, range(100, 100 + sizes[f]), f in ordered)
+    column_weights = rng.uniform(0.5, 2, len(sizes))
+    options, rule = options_and_rule(rule_name, False, 3)
+    model = textbook(
+        sr.FuzzyCMeans(metric="mixed", column_weights=column_weights, **options),
+        frame,
+        frame[:3],
+        4,
+        w,
+    )
+
+    Z = twin.mixed_coordinates(X, sizes, ordered, column_weights, w)
+    factor = X.shape[1] / np.isfinite(X).sum(axis=1, keepdims=True) if rule_name == "entropy" else 1
+    V = Z[:3]
+    for _ in range(4):
+        G = factor * w[:, None] * rule(factor * twin.costs(Z, V))[1]
+        V = twin.centers(Z, G, V)
+    U, _, objective = rule(factor * twin.costs(Z, V))
+    agree(np.float64, (model.memberships_, U), (model.objective_, w @ objective))
+    table = pd.get_dummies(frame, dtype=float, prefix_sep="=", columns=np.flatnonzero(sizes))
+    shares = [name for name in table if isinstance(name, str)]
+    observed = np.repeat(np.isfinite(X), sizes, axis=1)
+    if shares:
+        expected = G.T @ table[shares].to_numpy() / (G.T @ observed)
+        agree(np.float64, (model.result_.model["category_shares"], expected))
 
 
 @DTYPES

@@ -19,6 +19,8 @@ def costs(X, V, metric="euclidean", weights=None):
             return cdist(X, V, "mahalanobis", VI=np.linalg.inv(covariance)) ** 2
         case "cosine":
             return cdist(X, V, "cosine").clip(0)
+        case "correlation":
+            return np.nansum((shapes(X)[:, None] - shapes(V)) ** 2, axis=2) / 2
         case "manhattan":
             return cdist(X, V, "cityblock")
         case "kl":
@@ -29,6 +31,12 @@ def costs(X, V, metric="euclidean", weights=None):
             return (np.log((x + v) / 2) - np.log(x * v) / 2).sum(axis=2).clip(0)
         case "jeffreys":
             return ((x - v) * np.log(x / v)).sum(axis=2)
+
+
+def shapes(X):
+    """Standard scores within each row, scaled so that a whole row has length 1."""
+    centred = X - np.nanmean(X, axis=1, keepdims=True)
+    return centred / np.nanstd(X, axis=1, keepdims=True) / np.sqrt(X.shape[1])
 
 
 def variances(X, weights):
@@ -103,6 +111,8 @@ def centers(X, G, V, metric="euclidean"):
         case "cosine":
             total = G.T @ (X / np.linalg.norm(X, axis=1, keepdims=True))
             return total / np.linalg.norm(total, axis=1, keepdims=True)
+        case "correlation":
+            return shapes(G.T @ np.nan_to_num(shapes(X)) + G.T @ np.isnan(X) * shapes(V))
         case "manhattan":
             return np.array([[weighted_median(x, g) for x in X.T] for g in G.T])
         case "s-distance":
@@ -128,6 +138,21 @@ def c_means(X, V, rule, n_iter, metric="euclidean", weights=None, absolute=False
         V = centers(X, factor * w[:, None] * G, V, metric)
     U, _, objective = rule(factor * costs(X, V, metric, w))
     return V, U, w @ objective
+
+
+def mixed_coordinates(X, n_categories, ordered, column_weights, weights):
+    """Each column's block of coordinates: a standard score, or indicators. NaN if it is missing."""
+    blocks = []
+    for f, (x, size, weight) in enumerate(zip(X.T, n_categories, column_weights, strict=True)):
+        if size == 0:
+            block = x[:, None] / np.sqrt(variances(x[:, None], weights))
+        elif f in ordered:
+            steps = np.abs(np.subtract.outer(range(size), range(size)))
+            block = (x[:, None] > np.arange(size - 1)) / np.sqrt(steps[steps > 0].mean())
+        else:
+            block = (x[:, None] == np.arange(size)) / np.sqrt(2)
+        blocks.append(np.where(np.isnan(x)[:, None], np.nan, np.sqrt(weight) * block))
+    return np.hstack(blocks)
 
 
 def scatter(X, G, V):

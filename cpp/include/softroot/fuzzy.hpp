@@ -50,9 +50,12 @@ struct RuleOptions {
   std::optional<double> noise_distance;  // Left empty, it comes from the data.
 };
 
-struct FuzzyCMeansOptions : FuzzyOptions, RuleOptions {
+struct MetricOptions {
   Metric metric = Metric::euclidean;
+  Columns columns;  // For Metric::mixed.
 };
+
+struct FuzzyCMeansOptions : FuzzyOptions, RuleOptions, MetricOptions {};
 
 // max_iter counts passes over the data, and a fit stops once a pass changes the objective by no
 // more than tol times its size.
@@ -80,8 +83,7 @@ struct GathGevaOptions : FuzzyOptions {
 };
 
 // The scale of each cluster is a cost: by default its mean cost in the fuzzy start, times a factor.
-struct ScaleOptions {
-  Metric metric = Metric::euclidean;
+struct ScaleOptions : MetricOptions {
   std::vector<double> scales;  // Empty, one for all, or one for each cluster of the fuzzy start.
   double scale_factor = 1;
 };

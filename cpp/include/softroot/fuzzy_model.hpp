@@ -20,11 +20,13 @@ enum class Metric {
   kl,
   itakura_saito,
   s_distance,
-  jeffreys
+  jeffreys,
+  correlation,
+  mixed
 };
 constexpr auto names(Metric) {
-  return std::array{"euclidean", "seuclidean",    "mahalanobis", "cosine",  "manhattan",
-                    "kl",        "itakura-saito", "s-distance",  "jeffreys"};
+  return std::array{"euclidean",     "seuclidean", "mahalanobis", "cosine",      "manhattan", "kl",
+                    "itakura-saito", "s-distance", "jeffreys",    "correlation", "mixed"};
 }
 
 // What a cluster is.
@@ -80,6 +82,14 @@ struct Rule {
   double typicality_exponent = 2;
 };
 
+// What the columns of the points hold, for Metric::mixed. A category is a code from 0, and NaN
+// where it is missing or unknown.
+struct Columns {
+  std::vector<Index> n_categories;  // For each column; 0 for numbers. Empty: all are numbers.
+  std::vector<Index> ordered;       // The columns whose codes are in a meaningful order.
+  std::vector<double> weights;      // For each column, a factor of its cost. Empty: all are 1.
+};
+
 // For Euclidean fuzzy c-means, `centers` and `m` are all there is to fill in.
 struct FuzzyModel : Rule {
   ModelKind kind = ModelKind::centers;
@@ -88,9 +98,14 @@ struct FuzzyModel : Rule {
   // The first cluster that each one coincides with, for possibilistic models. Empty if none do.
   std::vector<Index> merged_into;
 
-  std::vector<double> feature_factors;  // seuclidean: 1 / standard deviation; 0 if constant.
+  std::vector<double> feature_factors;  // seuclidean and mixed: 1 / standard deviation, or 0.
   Matrix whitening;                     // mahalanobis and shaped clusters: rank x d.
   Matrix coloring;                      // d x rank: takes whitened differences back.
+
+  // Mixed columns: the share of each category of each column in turn, in a row for each cluster.
+  // `centers` holds the code of the commonest.
+  Columns columns;
+  Matrix category_shares;
 
   Matrix covariances;          // Shaped clusters: k x (d * d).
   std::vector<double> priors;  // Gath-Geva.

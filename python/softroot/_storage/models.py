@@ -5,18 +5,18 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import fields
 from types import UnionType
-from typing import Any, Union, get_args, get_origin
+from typing import Any, Union, get_args, get_origin, is_typeddict
 
 import numpy as np
 
 from softroot import _core
 from softroot._estimator import Estimator, Result
-from softroot._run import running
+from softroot._input import is_lazy
 from softroot._storage import archive
 from softroot._storage.values import Encoder, decode
 from softroot.fuzzy import FuzzyResult
 from softroot.fuzzy._base import FuzzyEstimator
-from softroot.fuzzy._data import is_lazy
+from softroot.fuzzy._model import apply_model
 
 # Raise it only when older releases would misread a new file; and keep reading the old formats.
 FORMAT = 1
@@ -70,9 +70,9 @@ def save(model: Estimator, path: str | os.PathLike[str]) -> None:
         "fields": encoded(held | dict.fromkeys(lazy)),
     }
     archive.write(path, document, encoder.arrays)
-    if lazy:
+    if outputs := [key for key in lazy if key != "lazy_frame"]:
         warnings.warn(
-            f"The model is saved without the {' and '.join(lazy)} of its Dask input, which are "
+            f"The model is saved without the {' and '.join(outputs)} of its Dask input, which are "
             "lazy. The loaded model's predict(X) and predict_proba(X) give them again.",
             stacklevel=2,
         )
@@ -140,10 +140,7 @@ def _rebuild(document: dict[str, Any], read_array: Any) -> Estimator:
 
 
 def _check_fuzzy(result: FuzzyResult) -> None:
-    no_rows = {"dense": np.empty((0, result.n_features_in))}
-    with running(1) as run:
-        model = {key: value for key, value in result.model.items() if key != "diagonal"}
-        _core.predict_fuzzy(model, no_rows, run, ())  # The core checks the model.
+    apply_model(result.model, np.empty((0, result.n_features_in)))  # The core checks the model.
     k, labels = result.n_clusters, result.labels
     if labels is None:
         return
@@ -160,6 +157,8 @@ def _conforms(value: Any, annotation: Any) -> bool:
     origin = get_origin(annotation) or annotation
     if origin in (Union, UnionType):
         return any(_conforms(value, option) for option in get_args(annotation))
+    if is_typeddict(origin):
+        return isinstance(value, dict)
     if origin is Any or not isinstance(origin, type):
         return True
     return isinstance(value, int | float if origin is float else origin)

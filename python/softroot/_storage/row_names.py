@@ -51,6 +51,8 @@ def _flat_parts(index: Any, pd: Any) -> dict[str, Any]:
     is_arrow_text = isinstance(index.dtype, pd.ArrowDtype) and str(index.dtype) == "string[pyarrow]"
     # pandas reads "string[pyarrow]" as its own type of string, and not as Arrow's.
     dtype = "utf8[pyarrow]" if is_arrow_text else str(index.dtype)
+    if dtype == "string":  # Its name does not say how it is stored.
+        dtype = f"string[{index.dtype.storage}]"
     return {"kind": "plain", "values": values, "dtype": dtype}
 
 

@@ -51,6 +51,8 @@ class Encoder:
             return {"tuple": self(list(value))}
         if isinstance(value, dict) and all(isinstance(key, str) for key in value):
             return {"dict": {key: self(item) for key, item in value.items()}}
+        if isinstance(value, dict):
+            return {"pairs": self(list(value.items()))}
         if isinstance(value, np.ndarray) and value.dtype.kind in ARRAY_KINDS:
             self.arrays.append(np.asarray(value))
             return {"array": len(self.arrays) - 1}
@@ -120,6 +122,7 @@ def _random_state(state: dict[str, Any]) -> np.random.RandomState:
 
 _READERS: dict[str, Callable[[Any], Any]] = {
     "tuple": tuple,
+    "pairs": dict,
     "scalar": lambda array: array[()],
     "objects": lambda items: np.fromiter(items, object, len(items)),
     "random_state": _random_state,

@@ -1,6 +1,7 @@
 """What the fuzzy estimators share: fitting through the core, and applying the fitted model."""
 
 import warnings
+from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -8,16 +9,30 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import ClassifierTags, Tags
-from sklearn.utils.validation import validate_data
 
 from softroot import _core
 from softroot._estimator import Estimator, FromResult
+from softroot._input import (
+    Schema,
+    Table,
+    are_text,
+    as_points,
+    as_table,
+    by_column,
+    is_lazy,
+    require_informative_columns,
+    require_same_order,
+)
+from softroot._options import Init
 from softroot._run import RandomState, running
-from softroot.fuzzy._data import Table, as_table, is_lazy
 from softroot.fuzzy._docs import fill_docstring
+from softroot.fuzzy._model import Model, apply_model
 from softroot.fuzzy._result import FuzzyResult
 
 Floats = NDArray[np.floating]
+ColumnWeights = Mapping[Any, float] | ArrayLike | None
+
+_NO_TRAITS: Any = dict.fromkeys(_core.traits["centers", "euclidean"], False)
 
 
 class CoincidentClustersWarning(UserWarning):
@@ -28,6 +43,7 @@ class FuzzyEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
     """Base of the fuzzy estimators. A subclass names its function in the core."""
 
     _core_fit: ClassVar[str]
+    _kind: ClassVar[str] = "centers"  # In the table of traits.
     _python_parameters: ClassVar[tuple[str, ...]] = (
         *Estimator._python_parameters,
         "store_memberships",
@@ -35,7 +51,7 @@ class FuzzyEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
     _result_type: ClassVar[type[FuzzyResult]] = FuzzyResult
 
     n_clusters: int
-    init: str | ArrayLike
+    init: Init | ArrayLike
     max_iter: int
     tol: float
     store_memberships: bool
@@ -62,35 +78,26 @@ class FuzzyEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
 
         Parameters
         ----------
-        X : array, data frame or sparse matrix of shape (n_samples, n_features)
+        X : array, data frame, xarray or sparse matrix of shape (n_samples, n_features)
             Never changed. NaN and masked cells are missing. A memory map is read in place, and a
             Dask collection block by block.
         y : None
             Ignored.
         sample_weight : array of shape (n_samples,), optional
-            Non-negative. A weight of 3 acts as three copies of the row.
+            Non-negative. A weight of 3 acts as three copies of the row. A series is aligned with
+            the index of ``X``.
 
         Returns
         -------
         self
         """
-        if self._is_precomputed() and getattr(X, "ndim", 2) == 1:
-            raise ValueError(
-                "A precomputed X must be a square matrix, got one axis. "
-                "scipy.spatial.distance.squareform expands condensed distances."
-            )
+        if self._traits()["precomputed"]:
+            _check_square(X)
         wanted = self._wanted_outputs()
-        fit = getattr(_core, self._core_fit)
+        table = self._read_training_data(X, sample_weight)
         with running(self.n_threads, self.random_state, self.verbose) as run:
-            if is_lazy(X):
-                blocks = _blocks_of(X, sample_weight)
-                model, report, _ = fit(blocks, self._core_params(), run, ())
-                table, outputs = blocks.table, {name: blocks.apply(model, name) for name in wanted}
-            else:
-                table = as_table(X, sample_weight)
-                table.points["stream"] |= not self.store_memberships
-                model, report, outputs = fit(table.points, self._core_params(), run, wanted)
-        self._keep(table, model, report, outputs)
+            found = self._fit_table(table, run, wanted)
+        self._keep(table, *found)
         return self
 
     def fit_predict(
@@ -151,10 +158,10 @@ class FuzzyEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
 
     @property
     def feature_names_in_(self) -> NDArray[np.object_]:
-        """The column names of the frame that was fitted."""
+        """The names of the fitted columns, if they are text. ``result_.feature_names`` has any."""
         names = self._fitted().feature_names
-        if names is None:
-            raise AttributeError("feature_names_in_ is set only by a frame with named columns.")
+        if not are_text(names):
+            raise AttributeError("feature_names_in_ is set only by columns whose names are text.")
         return names
 
     @property
@@ -163,14 +170,14 @@ class FuzzyEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        metric = getattr(self, "metric", None)
-        takes_means = self._core_fit not in ("fit_relational", "fit_medoids")
-        tags.input_tags.allow_nan = takes_means and metric in ("euclidean", "seuclidean")
-        tags.input_tags.sparse = takes_means and metric in ("euclidean", "cosine")
-        tags.input_tags.positive_only = metric in _POSITIVE_METRICS
+        traits = self._traits()
+        tags.input_tags.allow_nan = traits["allows_partial_rows"]
+        tags.input_tags.sparse = traits["allows_sparse"]
+        tags.input_tags.positive_only = traits["positive_only"]
+        tags.input_tags.categorical = traits["has_categories"]
         # scikit-learn reads this tag from anything that has predict_proba.
         tags.classifier_tags = ClassifierTags(multi_class=self.n_clusters != 2)
-        tags.input_tags.pairwise = self._is_precomputed()
+        tags.input_tags.pairwise = traits["precomputed"]
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
@@ -179,13 +186,19 @@ class FuzzyEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
         self.__dict__.update(arguments)
         del self.__dict__["self"]
 
-    def _is_precomputed(self) -> bool:
-        return False
+    def _measure(self) -> Any:
+        return getattr(self, "metric", "euclidean")
 
-    def _own_outputs(self) -> tuple[str, ...]:
+    def _traits(self) -> "_core.Traits":
+        """Look up what a fit could do. It is for the fit to refuse an unknown metric."""
+        measure = self._measure()
+        found = _core.traits.get((self._kind, measure)) if isinstance(measure, str) else None
+        return found or _NO_TRAITS
+
+    def _own_outputs(self) -> tuple["_core.Output", ...]:
         return () if getattr(self, "noise", None) is None else ("noise_memberships",)
 
-    def _wanted_outputs(self) -> tuple[str, ...]:
+    def _wanted_outputs(self) -> tuple["_core.Output", ...]:
         if not isinstance(self.store_memberships, bool | np.bool_):
             raise ValueError(
                 f"store_memberships must be True or False, got {self.store_memberships!r}."
@@ -196,18 +209,46 @@ class FuzzyEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
             else ("labels",)
         )
 
-    def _core_params(self) -> Any:
-        params = super()._core_params()
-        if np.ndim(self.init) > 0:
-            centers = np.asarray(self.init)
-            if centers.dtype.kind not in "biuf" or centers.size == 0:
-                raise ValueError(f"An init array must hold numbers, got {self.init!r}.")
-            params["init"] = centers[:, None] if centers.ndim == 1 else centers
-        return params
+    def _read_training_data(self, X: Any, sample_weight: Any) -> Table:
+        table = as_table(X, sample_weight, mixed=self._traits()["has_categories"])
+        require_informative_columns(table.schema)
+        return table
 
-    def _keep(
-        self, table: Table, model: dict[str, Any], report: dict[str, Any], outputs: dict[str, Any]
-    ) -> None:
+    def _read(self, X: Any, sample_weight: Any = None) -> Table:
+        """Convert new data, which must have the fitted columns."""
+        return as_table(X, sample_weight, like=self._fitted()._schema(self))
+
+    def _options_for(self, schema: Schema) -> Any:
+        """Gather the core's options, with those that speak of columns in the columns' order."""
+        options = self._core_params()
+        if schema.categories:
+            options["n_categories"] = [len(labels or ()) for labels in schema.categories]
+            options["ordered_columns"] = schema.ordered
+        if options.get("column_weights") is not None:
+            options["column_weights"] = _column_weights(options["column_weights"], schema)
+        if isinstance(self.init, str) or np.ndim(self.init) == 0:
+            return options
+        has_columns = hasattr(self.init, "columns") or hasattr(self.init, "dims")
+        named = has_columns and np.ndim(self.init) == 2
+        centers = as_table(self.init, like=schema).values if named else np.asarray(self.init)
+        if centers.dtype.kind not in "biuf" or centers.size == 0:
+            raise ValueError(f"An init array must hold numbers, got {self.init!r}.")
+        return options | {"init": centers[:, None] if centers.ndim == 1 else centers}
+
+    def _fit_table(
+        self, table: Table, run: "_core.Run", wanted: tuple["_core.Output", ...]
+    ) -> tuple[Model, "_core.FitReport", "_core.Outputs"]:
+        fit, options = getattr(_core, self._core_fit), self._options_for(table.schema)
+        if is_lazy(table.values):
+            blocks = _blocks_of(table)
+            model, report, _ = fit(blocks, options, run, ())
+            return model, report, {name: blocks.apply(model, name) for name in wanted}
+        points = as_points(table.values, table.weights)
+        if not self.store_memberships:
+            points["stream"] = True
+        return fit(points, options, run, wanted)
+
+    def _keep(self, table: Table, model: Any, report: Any, outputs: Any) -> None:
         """Warn of what went wrong, and only then replace the result."""
         groups = _groups(report.pop("merged_into")) if "merged_into" in report else ()
         safe_m = report.pop("safe_m")
@@ -226,15 +267,18 @@ class FuzzyEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
             model=model,
             cluster_centers=None if centers is None else centers.astype(table.float_type),
             coincident_clusters=groups,
-            n_features_in=table.shape[1],
-            feature_names=table.feature_names,
+            n_features_in=table.schema.n_features,
+            feature_names=table.schema.names,
+            categories=table.schema.categories,
             index=table.index,
+            coords=table.coords,
+            lazy_frame=table.lazy_frame,
             **report,
             **outputs,
         )
 
     def _describe_merge(
-        self, groups: tuple[tuple[int, ...], ...], model: dict[str, Any], safe_m: float
+        self, groups: tuple[tuple[int, ...], ...], model: Model, safe_m: float
     ) -> str:
         message = f"Clusters {' and '.join(str(list(group)) for group in groups)} coincide. "
         if "merged_into" in model:
@@ -245,38 +289,43 @@ class FuzzyEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
             return message + "Ask for fewer clusters, or for a scale_factor below 1."
         return message + "Ask for fewer clusters, or for crisper memberships."
 
-    def _check_columns(self, X: Any, table: Table) -> None:
-        result = self._fitted()
-        named = result.feature_names is not None or table.feature_names is not None
-        if named or table.shape[1] != result.n_features_in:
-            shaped = X if hasattr(X, "shape") else table.points["dense"]
-            validate_data(self, shaped, reset=False, skip_check_array=True)
-
     def _warns_unless_converged(self, n_iter: int) -> bool:
         return True
 
-    def _apply(
-        self, X: Any, output: str, sample_weight: ArrayLike | None = None, **points: Any
-    ) -> Any:
-        result = self._fitted()
-        if is_lazy(X):
-            blocks = _blocks_of(X, sample_weight)
-            self._check_columns(blocks.no_rows, blocks.table)
-            return blocks.apply(result.model, output)
-        table = as_table(X, sample_weight)
-        self._check_columns(X, table)
-        with running(self.n_threads) as run:
-            model = {key: value for key, value in result.model.items() if key != "diagonal"}
-            return _core.predict_fuzzy(model, table.points | points, run, (output,))[output]
+    def _apply(self, X: Any, output: "_core.Output", sample_weight: Any = None) -> Any:
+        return self._apply_to(self._read(X, sample_weight), output)
+
+    def _apply_to(self, table: Table, output: "_core.Output", heights: Any = None) -> Any:
+        model = self.result_.model
+        if is_lazy(table.values):
+            return _blocks_of(table).apply(model, output)
+        where = {"weights": table.weights, "heights": heights}
+        return apply_model(model, table.values, output, **where, n_threads=self.n_threads)[0]
 
 
-_POSITIVE_METRICS = ("kl", "itakura-saito", "s-distance", "jeffreys", "precomputed")
+def _check_square(X: Any) -> None:
+    if getattr(X, "ndim", 2) == 1:
+        raise ValueError(
+            "A precomputed X must be a square matrix, got one axis. "
+            "scipy.spatial.distance.squareform expands condensed distances."
+        )
+    require_same_order(X)
 
 
-def _blocks_of(X: Any, sample_weight: Any) -> Any:
+def _column_weights(given: Any, schema: Schema) -> NDArray[Any]:
+    weights = np.asarray(by_column(given, schema, "column_weights", default=1))
+    if weights.dtype.kind not in "biuf" or weights.shape != (schema.n_features,):
+        raise ValueError(
+            "column_weights must be a dictionary from columns to numbers, or a number for each of "
+            f"the {schema.n_features} columns, got {given!r}."
+        )
+    return weights
+
+
+def _blocks_of(table: Table) -> Any:
     from softroot.fuzzy._dask import Blocks  # Dask is optional, and slow to import.
 
-    return Blocks(X, sample_weight)
+    return Blocks(table)
 
 
 def _groups(merged_into: NDArray[np.int64]) -> tuple[tuple[int, ...], ...]:

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 from softroot._estimator import FromResult
 from softroot._options import Auto, Init, Membership, Metric
 from softroot._run import RandomState
-from softroot.fuzzy._base import Floats, FuzzyEstimator
+from softroot.fuzzy._base import ColumnWeights, Floats, FuzzyEstimator
 
 
 class RuleAttributes(FuzzyEstimator):
@@ -27,6 +27,7 @@ class FuzzyCMeans(RuleAttributes):
     {n_clusters}
     {m}
     {metric}
+    {column_weights}
     {rule}
     {search}
     {accelerate}
@@ -54,6 +55,7 @@ class FuzzyCMeans(RuleAttributes):
         *,
         m: float | Auto = "auto",
         metric: Metric = "euclidean",
+        column_weights: ColumnWeights = None,
         membership: Membership = "power",
         temperature: float | Auto = "auto",
         crispness: float = 0.5,

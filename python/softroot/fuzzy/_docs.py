@@ -13,9 +13,14 @@ _ENTRIES = {
             where that is safe, and lower where the clusters would merge.""",
     "metric": """
         metric : str, default="euclidean"
-            "euclidean", "seuclidean" (standardised columns), "mahalanobis", "cosine" or
-            "manhattan"; for positive data also "kl", "itakura-saito", "s-distance" or
+            "euclidean", "seuclidean" (standardised columns), "mahalanobis", "cosine",
+            "correlation" (the shapes of rows), "manhattan" or "mixed" (a data frame of numbers
+            and categories); for positive data also "kl", "itakura-saito", "s-distance" or
             "jeffreys".""",
+    "column_weights": """
+        column_weights : dict or array of shape (n_features,), optional
+            For ``metric="mixed"``: what each column's cost is multiplied by, 1 unless it is named.
+            A column of weight 0 describes the clusters without shaping them.""",
     "rule": """
         membership : {"power", "entropy", "polynomial"}, default="power"
             How distances become memberships. Only "power" uses ``m``.

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.utils import Tags
 
+from softroot import _core
 from softroot._estimator import FromResult
+from softroot._input import Table, follow, require_in_memory
 from softroot._options import Auto, Init, Kernel
 from softroot._run import RandomState
 from softroot.fuzzy._base import Floats, FuzzyEstimator
-from softroot.fuzzy._data import Table, as_values
 
 
 class KernelFuzzyCMeans(FuzzyEstimator):
@@ -56,6 +56,7 @@ class KernelFuzzyCMeans(FuzzyEstimator):
     """
 
     _core_fit = "fit_kernel"
+    _kind = "kernel"
 
     kernel: Kernel | Callable[..., ArrayLike]
     gamma_ = FromResult[float | None]()
@@ -100,37 +101,37 @@ class KernelFuzzyCMeans(FuzzyEstimator):
             return self._apply(X, "memberships")
         if "diagonal" not in self._fitted().model:
             raise ValueError("diagonal has a meaning only with kernel='precomputed'.")
-        values = np.asarray(diagonal, dtype=float)
-        if values.shape != (len(as_values(X)),) or not np.all(np.isfinite(values) & (values >= 0)):
+        require_in_memory(X)
+        table, values = self._read(X), np.asarray(follow(diagonal, X, "diagonal"), dtype=float)
+        if values.shape != table.values.shape[:1] or not np.all(
+            np.isfinite(values) & (values >= 0)
+        ):
             raise ValueError(
                 f"diagonal must hold one non-negative number for each row of X, got {values!r}."
             )
-        return super()._apply(X, "memberships", heights=np.sqrt(values))
+        return self._apply_to(table, "memberships", np.sqrt(values))
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.sparse = self.kernel == "linear"
-        return tags
+    def _traits(self) -> "_core.Traits":
+        if isinstance(self.kernel, str) and self.kernel == "linear":
+            return _core.traits["centers", "euclidean"]  # The core fits it as plain fuzzy c-means.
+        return super()._traits()
 
-    def _is_precomputed(self) -> bool:
-        return self.kernel == "precomputed"
+    def _measure(self) -> Any:
+        return "callable" if callable(self.kernel) else self.kernel
 
-    def _keep(
-        self, table: Table, model: dict[str, Any], report: dict[str, Any], outputs: dict[str, Any]
-    ) -> None:
+    def _keep(self, table: Table, model: Any, report: Any, outputs: Any) -> None:
         if callable(self.kernel):
             model["kernel_function"] = self.kernel
-        elif self._is_precomputed():
-            model["diagonal"] = table.points["dense"].diagonal().astype(float)
+        elif self._traits()["precomputed"]:
+            model["diagonal"] = table.values.diagonal().astype(float)
         super()._keep(table, model, report, outputs)
 
-    def _apply(
-        self, X: Any, output: str, sample_weight: ArrayLike | None = None, **points: Any
-    ) -> Any:
-        known = self._fitted().model.get("diagonal")
-        if known is not None:
-            points["heights"] = np.sqrt(_diagonal_for(as_values(X), known, output))
-        return super()._apply(X, output, sample_weight, **points)
+    def _apply_to(self, table: Table, output: "_core.Output", heights: Any = None) -> Any:
+        known = self.result_.model.get("diagonal")
+        if known is not None and heights is None:
+            require_in_memory(table.values)
+            heights = np.sqrt(_diagonal_for(table.values, known, output))
+        return super()._apply_to(table, output, heights)
 
 
 def _diagonal_for(values: NDArray[Any], known: NDArray[np.float64], output: str) -> Floats:

@@ -1,14 +1,17 @@
 """Fuzzy c-means for streams."""
 
+from dataclasses import replace
 from typing import Self
 
 from numpy.typing import ArrayLike
 
 from softroot import _core
+from softroot._input import as_points, require_in_memory
 from softroot._options import Auto, Init, MeanMetric, Membership
 from softroot._run import RandomState, running
+from softroot.fuzzy._base import ColumnWeights
 from softroot.fuzzy._cmeans import RuleAttributes
-from softroot.fuzzy._data import as_table
+from softroot.fuzzy._model import for_core
 
 
 class MiniBatchFuzzyCMeans(RuleAttributes):
@@ -24,8 +27,9 @@ class MiniBatchFuzzyCMeans(RuleAttributes):
     batch_size : int, default=4096
         The rows in one update. Larger inputs to ``partial_fit`` are cut into batches too.
     metric : str, default="euclidean"
-        One whose centres are means: "euclidean", "seuclidean", "mahalanobis", "cosine", "kl" or
-        "itakura-saito".
+        One whose centres are means: "euclidean", "seuclidean", "mahalanobis", "cosine",
+        "correlation", "mixed", "kl" or "itakura-saito". The first batch fixes the categories.
+    {column_weights}
     {rule}
     {starts}
     max_iter : int, default=100
@@ -53,6 +57,7 @@ class MiniBatchFuzzyCMeans(RuleAttributes):
         m: float | Auto = "auto",
         batch_size: int = 4096,
         metric: MeanMetric = "euclidean",
+        column_weights: ColumnWeights = None,
         membership: Membership = "power",
         temperature: float | Auto = "auto",
         crispness: float = 0.5,
@@ -86,14 +91,14 @@ class MiniBatchFuzzyCMeans(RuleAttributes):
         -------
         self
         """
-        table = as_table(X, sample_weight)
-        model = {}
-        if self.__sklearn_is_fitted__():
-            self._check_columns(X, table)
-            model, table.feature_names = self.result_.model, self.result_.feature_names
-        wanted = self._wanted_outputs()
-        with running(self.n_threads, 0 if model else self.random_state, self.verbose) as run:
-            found = _core.partial_fit(model, table.points, self._core_params(), run, wanted)
+        started = self.__sklearn_is_fitted__()
+        require_in_memory(X)
+        table = (self._read if started else self._read_training_data)(X, sample_weight)
+        model = for_core(self.result_.model if started else {})
+        points, wanted = as_points(table.values, table.weights), self._wanted_outputs()
+        with running(self.n_threads, 0 if started else self.random_state, self.verbose) as run:
+            options = self._options_for(replace(table.schema, estimator=None))
+            found = _core.partial_fit(model, points, options, run, wanted)
         self._keep(table, *found)
         return self
 

@@ -5,10 +5,11 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from softroot import _core
 from softroot._estimator import FromResult
 from softroot._options import Auto, Init, Metric, PossibilisticForm
 from softroot._run import RandomState
-from softroot.fuzzy._base import Floats, FuzzyEstimator
+from softroot.fuzzy._base import ColumnWeights, Floats, FuzzyEstimator
 
 
 class _Possibilistic(FuzzyEstimator):
@@ -30,7 +31,7 @@ class _Possibilistic(FuzzyEstimator):
         """
         return self._apply(X, "typicalities")
 
-    def _own_outputs(self) -> tuple[str, ...]:
+    def _own_outputs(self) -> tuple["_core.Output", ...]:
         return ("typicalities",)
 
 
@@ -49,6 +50,7 @@ class PossibilisticCMeans(_Possibilistic):
         With D the cost, typicality is ``1 / (1 + (D / scale)**(1 / (m - 1)))`` or
         ``exp(-D / scale)``.
     {metric}
+    {column_weights}
     {scales}
     {search}
     {accelerate}
@@ -69,6 +71,7 @@ class PossibilisticCMeans(_Possibilistic):
         m: float | Auto = "auto",
         form: PossibilisticForm | Literal[1993, 1996] = "1993",
         metric: Metric = "euclidean",
+        column_weights: ColumnWeights = None,
         scales: Auto | ArrayLike = "auto",
         scale_factor: float = 1.0,
         init: Init | ArrayLike = "k-means++",
@@ -104,6 +107,7 @@ class PossibilisticFuzzyCMeans(_Possibilistic):
     typicality_exponent : float or "auto", default="auto"
         Above 1. It does for typicalities what ``m`` does for memberships. "auto" is ``m_``.
     {metric}
+    {column_weights}
     {scales}
     {search}
     {accelerate}
@@ -126,6 +130,7 @@ class PossibilisticFuzzyCMeans(_Possibilistic):
         b: float = 1.0,
         typicality_exponent: float | Auto = "auto",
         metric: Metric = "euclidean",
+        column_weights: ColumnWeights = None,
         scales: Auto | ArrayLike = "auto",
         scale_factor: float = 1.0,
         init: Init | ArrayLike = "k-means++",

@@ -12,9 +12,6 @@ from softroot.fuzzy._base import FuzzyEstimator
 class _OnDissimilarities(FuzzyEstimator):
     metric: str
 
-    def _is_precomputed(self) -> bool:
-        return self.metric == "precomputed"
-
 
 class RelationalFuzzyCMeans(_OnDissimilarities):
     """Fuzzy clusters of low mean dissimilarity, with no centres needed.
@@ -40,6 +37,7 @@ class RelationalFuzzyCMeans(_OnDissimilarities):
     """
 
     _core_fit = "fit_relational"
+    _kind = "relational"
 
     medoid_indices_ = FromResult[NDArray[np.int64]]()
 
@@ -86,6 +84,7 @@ class FuzzyCMedoids(_OnDissimilarities):
     """
 
     _core_fit = "fit_medoids"
+    _kind = "medoids"
 
     medoid_indices_ = FromResult[NDArray[np.int64]]()
 

@@ -1,20 +1,26 @@
 """The result of a fuzzy fit."""
 
-from dataclasses import dataclass
-from numbers import Real
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from functools import partial
+from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from softroot import _core
 from softroot._estimator import Result
-from softroot.fuzzy._data import is_lazy
+from softroot._input import Coords, Schema, is_lazy, partition_values, to_dataset
+from softroot.fuzzy._model import Model, apply_model, n_clusters_of, traits_of
 from softroot.fuzzy._summary import describe
 
 if TYPE_CHECKING:
     import pandas as pd
+    import xarray as xr
 
 _ROWS_NOT_SAVED = "The rows of a Dask fit are not saved with it: call predict(X)."
+_CELLS_AT_ONCE = 2**18  # Sorting this many memberships at a time takes a few megabytes.
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -26,7 +32,7 @@ class FuzzyResult(Result):
     method : str
         The name of the estimator.
     model : dict
-        The fields of the C++ ``FuzzyModel``: all that prediction needs.
+        All that prediction needs, under the keys of the file format.
     cluster_centers : ndarray of shape (n_clusters, n_features) or None
         None for a precomputed matrix.
     memberships : ndarray of shape (n_samples, n_clusters) or None
@@ -52,14 +58,20 @@ class FuzzyResult(Result):
         Groups of clusters that cannot be told apart. Empty for a sound fit.
     n_features_in : int
         The number of columns.
-    feature_names : ndarray of str or None
-        A frame's column names.
+    feature_names : ndarray or None
+        A frame's column names, of any type, or the coordinate of an xarray's features.
+    categories : tuple or None
+        For a frame under ``metric="mixed"``: each column's categories, or None for numbers.
     index : pandas.Index or None
         A frame's row names.
+    coords : dict or None
+        An xarray's dimensions, coordinates and CRS, for :meth:`to_xarray`.
+    lazy_frame : dask.dataframe.DataFrame or None
+        The Dask frame that was fitted, for :meth:`to_frame`. It is not saved.
     """
 
     method: str
-    model: dict[str, Any]
+    model: Model
     cluster_centers: NDArray[np.floating] | None
     labels: NDArray[np.int32] | None
     memberships: NDArray[np.floating] | None = None
@@ -74,25 +86,27 @@ class FuzzyResult(Result):
     coincident_clusters: tuple[tuple[int, ...], ...] = ()
     n_features_in: int
     feature_names: NDArray[np.object_] | None = None
+    categories: tuple[tuple[Any, ...] | None, ...] | None = None
     index: Any = None
+    coords: Coords | None = None
+    lazy_frame: Any = None
 
     @property
     def n_clusters(self) -> int:
         """The number of clusters."""
-        return len(self.model["coefficients" if "coefficients" in self.model else "centers"])
+        return n_clusters_of(self.model)
 
     @property
     def m(self) -> float:
         """The fuzzifier that was used. The entropy and polynomial rules have none: NaN."""
         has_m = self.model["rule"] not in ("entropy", "polynomial")
-        return float(self.model["m"]) if has_m or self.model["kind"] == "gath-geva" else np.nan
+        return float(self.model["m"]) if has_m or self._traits["likelihood"] else np.nan
 
     @property
     def noise(self) -> float | None:
         """The noise distance, if the model has a noise cluster."""
         cost = self.model["noise_cost"]
-        squared = self.model["metric"] in ("euclidean", "seuclidean", "mahalanobis")
-        return (cost**0.5 if squared else cost) or None
+        return (cost**0.5 if self._traits["squared"] else cost) or None
 
     @property
     def temperature(self) -> float | None:
@@ -120,8 +134,7 @@ class FuzzyResult(Result):
     @property
     def gamma(self) -> float | None:
         """The coefficient of an RBF or polynomial kernel."""
-        has_gamma = self.model["kind"] == "kernel" and self.model["kernel"] in ("rbf", "polynomial")
-        return self.model["gamma"] if has_gamma else None
+        return self.model["gamma"] if self._traits["has_gamma"] else None
 
     @property
     def medoid_indices(self) -> NDArray[np.int64] | None:
@@ -141,8 +154,7 @@ class FuzzyResult(Result):
         ndarray, shaped like ``labels``
             -1 where the largest membership is below the threshold, for noise and for no data.
         """
-        if not isinstance(threshold, Real) or not 0 <= float(threshold) <= 1:
-            raise ValueError(f"threshold must be a number from 0 to 1, got {threshold!r}.")
+        _check_threshold(threshold)
         if self.labels is None:
             raise ValueError(_ROWS_NOT_SAVED)
         if threshold == 0:
@@ -150,6 +162,39 @@ class FuzzyResult(Result):
         if self.memberships is None:
             raise ValueError("A threshold needs memberships: fit with store_memberships=True.")
         return np.where(self.memberships.max(axis=-1) >= threshold, self.labels, np.int32(-1))
+
+    def top_clusters(self, n: int = 2, threshold: float = 0.0) -> tuple[Any, Any]:
+        """Give each row its several best clusters, such as the topics of a document.
+
+        Parameters
+        ----------
+        n : int, default=2
+            How many, from 1 to the number of clusters.
+        threshold : float, default=0.0
+            From 0 to 1: the least membership that earns a place.
+
+        Returns
+        -------
+        clusters : ndarray of shape (n_samples, n)
+            The best first. -1 below the threshold, for a membership of 0 and for no data.
+        memberships : ndarray of shape (n_samples, n)
+            The ``n`` largest, in the same order.
+        """
+        k = self.n_clusters
+        if not isinstance(n, Integral) or not 1 <= int(n) <= k:
+            raise ValueError(f"n must be an integer from 1 to n_clusters={k}, got {n!r}.")
+        _check_threshold(threshold)
+        u: Any = self.memberships
+        if u is None:
+            raise ValueError("top_clusters needs memberships: fit with store_memberships=True.")
+        if not is_lazy(u):
+            return _top_clusters(u, n, threshold)
+        both = u.map_blocks(
+            lambda block: np.hstack(_top_clusters(block, n, threshold), dtype=block.dtype),
+            chunks=(u.chunks[0], (2 * n,)),
+            meta=u._meta,
+        )
+        return both[:, :n].astype(np.int32), both[:, n:]
 
     def summary(self, max_features: int | None = 20) -> str:
         """Report the clusters' sizes and centres, how fuzzy they are, and why the fit stopped.
@@ -172,7 +217,8 @@ class FuzzyResult(Result):
     def to_frame(self, threshold: float = 0.0) -> "pd.DataFrame":
         """Tabulate each row's label and memberships, under the input's index.
 
-        An image gives a row for each pixel, indexed by its position. Dask input gives a lazy frame.
+        An image gives a row for each pixel, indexed by its coordinates or position. Dask input
+        gives a lazy frame, with the index and divisions of a Dask frame.
 
         Parameters
         ----------
@@ -182,6 +228,8 @@ class FuzzyResult(Result):
         import pandas as pd
 
         labels = self.defuzzify(threshold)
+        if self.lazy_frame is not None:
+            return self._lazy_to_frame(threshold)
         columns: dict[str, Any] = {"label": labels}
         for name, table in (("membership", self.memberships), ("typicality", self.typicalities)):
             if table is not None:
@@ -195,9 +243,34 @@ class FuzzyResult(Result):
             return dd.concat(series, axis=1, ignore_unknown_divisions=True)
         index = self.index
         if labels.ndim > 1:
-            axes = [f"axis_{axis}" for axis in range(labels.ndim)]
-            index = pd.MultiIndex.from_product(map(range, labels.shape), names=axes)
+            coords = self._coords()
+            known = coords["variables"]
+            sizes = zip(coords["dims"], labels.shape, strict=True)
+            axes = [known[dim][1] if dim in known else range(size) for dim, size in sizes]
+            index = pd.MultiIndex.from_product(axes, names=coords["dims"])
         return pd.DataFrame({name: column.ravel() for name, column in columns.items()}, index)
+
+    def to_xarray(self, threshold: float = 0.0) -> "xr.Dataset":
+        """Gather the labels and memberships, on the input's coordinates and with its CRS.
+
+        Parameters
+        ----------
+        threshold : float, default=0.0
+            As for :meth:`defuzzify`.
+
+        Returns
+        -------
+        xarray.Dataset
+            ``label``, and ``membership`` along a dimension ``cluster``; and ``typicality``,
+            ``noise_membership``, ``bias_field`` and ``corrected_image`` if the model has them.
+        """
+        if np.isnan(self._shape).any():
+            raise ValueError("An xarray needs the number of rows, which is unknown: use to_frame.")
+        coords = self._coords()
+        dataset = to_dataset(coords, self._variables(coords["dims"], threshold))
+        if self._feature_dim in dataset.dims and self.feature_names is not None:
+            dataset = dataset.assign_coords({self._feature_dim: list(self.feature_names)})
+        return dataset.assign_coords(cluster=np.arange(self.n_clusters))
 
     def centers_frame(self) -> "pd.DataFrame":
         """Tabulate the centres: a row for each cluster, and a column for each feature."""
@@ -205,5 +278,87 @@ class FuzzyResult(Result):
 
         if self.cluster_centers is None:
             raise ValueError("A model of a precomputed matrix has no centres.")
-        frame = pd.DataFrame(self.cluster_centers, columns=self.feature_names, copy=True)
+        frame = pd.DataFrame(self.cluster_centers, columns=self._names(), copy=True)
         return frame.rename_axis("cluster")
+
+    @property
+    def _traits(self) -> "_core.Traits":
+        return traits_of(self.model)
+
+    @property
+    def _shape(self) -> tuple[int, ...]:
+        if self.labels is None:
+            raise ValueError(_ROWS_NOT_SAVED)
+        return self.labels.shape
+
+    @property
+    def _feature_dim(self) -> Hashable:
+        return (self.coords and self.coords["feature_dim"]) or "feature"
+
+    def _names(self) -> list[Any] | None:
+        return None if self.feature_names is None else list(self.feature_names)
+
+    def _schema(self, estimator: Any = None) -> Schema:
+        """Describe the fitted columns, by which new data is read."""
+        dim = None if self.coords is None else self.coords["feature_dim"]
+        return Schema(
+            self.n_features_in, self.feature_names, self.categories, dim=dim, estimator=estimator
+        )
+
+    def _coords(self) -> Coords:
+        """Give the input's coordinates, or else name its axes."""
+        if self.coords is not None:
+            return self.coords
+        n_axes, index = len(self._shape), self.index
+        dims = [f"axis_{axis}" for axis in range(n_axes)]
+        if n_axes == 1:
+            dims = [getattr(index, "name", None) or "sample"]
+        is_stacked = index is not None and index.nlevels > 1
+        return Coords(
+            dims=tuple(dims),
+            feature_dim=None,
+            variables={} if index is None or is_stacked else {dims[0]: (dims, index, {})},
+            stacked={dims[0]: index} if is_stacked else {},
+            attrs={},
+            grid_mapping=None,
+        )
+
+    def _variables(self, dims: tuple[Hashable, ...], threshold: float) -> dict[str, Any]:
+        variables = {
+            "label": (dims, self.defuzzify(threshold)),
+            "membership": ((*dims, "cluster"), self.memberships),
+            "typicality": ((*dims, "cluster"), self.typicalities),
+            "noise_membership": (dims, self.noise_memberships),
+        }
+        return {name: pair for name, pair in variables.items() if pair[1] is not None}
+
+    def _lazy_to_frame(self, threshold: float) -> Any:
+        """Predict each partition beside its own index, since a shuffle may order its rows anew."""
+        names = ("labels", "memberships", "noise_memberships", "typicalities")
+        outputs = [name for name in names if getattr(self, name) is not None]
+        nothing: Any = dict.fromkeys([*outputs, "lazy_frame"])
+        tabulate = partial(replace(self, **nothing)._tabulate, outputs=outputs, threshold=threshold)
+        return self.lazy_frame.map_partitions(tabulate, meta=tabulate(self.lazy_frame._meta))
+
+    def _tabulate(self, partition: Any, outputs: list[Any], threshold: float) -> "pd.DataFrame":
+        assert self.cluster_centers is not None
+        values = partition_values(partition, self._schema(), self.cluster_centers.dtype)
+        found = zip(outputs, apply_model(self.model, values, *outputs, n_threads=1), strict=True)
+        return replace(self, index=partition.index, **dict(found)).to_frame(threshold)
+
+
+def _check_threshold(threshold: Any) -> None:
+    if not isinstance(threshold, Real) or not 0 <= float(threshold) <= 1:
+        raise ValueError(f"threshold must be a number from 0 to 1, got {threshold!r}.")
+
+
+def _top_clusters(u: NDArray[Any], n: int, threshold: float) -> tuple[Any, Any]:
+    flat = u.reshape(-1, u.shape[-1])
+    clusters = np.empty((len(flat), n), np.int32)
+    step = max(1, _CELLS_AT_ONCE // u.shape[-1])
+    for first in range(0, len(flat), step):
+        rows = slice(first, first + step)
+        clusters[rows] = np.argsort(-flat[rows], axis=1, kind="stable")[:, :n]
+    best = np.take_along_axis(flat, clusters, axis=1)
+    clusters[~((best >= threshold) & (best > 0))] = -1
+    return clusters.reshape(*u.shape[:-1], n), best.reshape(*u.shape[:-1], n)

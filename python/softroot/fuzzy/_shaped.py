@@ -40,6 +40,7 @@ class GustafsonKessel(RuleAttributes):
     """
 
     _core_fit = "fit_gustafson_kessel"
+    _kind = "gustafson-kessel"
 
     covariances_ = FromResult[Floats]()
 
@@ -98,6 +99,7 @@ class GathGeva(FuzzyEstimator):
     """
 
     _core_fit = "fit_gath_geva"
+    _kind = "gath-geva"
 
     covariances_ = FromResult[Floats]()
     priors_ = FromResult[NDArray[np.float64]]()

@@ -1,21 +1,26 @@
 """Fuzzy c-means on images, volumes and graphs."""
 
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from functools import wraps
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import Tags
-from sklearn.utils.validation import validate_data
 
 from softroot import _core
 from softroot._estimator import FromResult
+from softroot._input import Image, as_image
 from softroot._options import Auto, Init, Membership, SpatialMethod, SpatialMetric
 from softroot._run import RandomState, running
 from softroot.fuzzy._base import Floats
 from softroot.fuzzy._cmeans import RuleAttributes
+from softroot.fuzzy._model import for_core
 from softroot.fuzzy._result import FuzzyResult
-from softroot.fuzzy._spatial_data import as_scene
+
+Spacing = ArrayLike | Mapping[Hashable, float] | None
+Class = TypeVar("Class", bound=type)
 
 # With the method and alpha, what a prediction needs beside the clusters.
 _SETTINGS = ("window", "connectivity", "include_center", "bias_degree", "max_iter", "tol")
@@ -37,6 +42,8 @@ class SpatialResult(FuzzyResult):
         The pixel size that was given.
     on_graph : bool
         Whether the fit was to a table with ``neighbors``.
+    channel_axis : int or None
+        The axis of the input that held its channels.
     bias_field, corrected_image : ndarray or None
         With a ``bias_degree``: the field, and the image divided by it.
     """
@@ -46,10 +53,42 @@ class SpatialResult(FuzzyResult):
     settings: dict[str, Any]
     spacing: tuple[float, ...] | None = None
     on_graph: bool = False
+    channel_axis: int | None = None
     bias_field: Floats | None = None
     corrected_image: Floats | None = None
 
+    def _variables(self, dims: tuple[Hashable, ...], threshold: float) -> dict[str, Any]:
+        variables = super()._variables(dims, threshold)
+        if self.bias_field is None:
+            return variables
+        axes = list(dims)
+        if self.bias_field.ndim > len(dims):
+            # In a file that does not name the axis, only the shape can tell.
+            shape = self.bias_field.shape
+            fitting = (i for i in range(len(shape)) if shape[:i] + shape[i + 1 :] == self._shape)
+            axis = next(fitting) if self.channel_axis is None else self.channel_axis
+            axes.insert(axis % len(shape), self._feature_dim)
+        images = {"bias_field": self.bias_field, "corrected_image": self.corrected_image}
+        return variables | {name: (axes, image) for name, image in images.items()}
 
+
+def _images_stay_arrays(cls: Class) -> Class:
+    """Exempt images from scikit-learn's ``set_output``: a data frame cannot hold them."""
+
+    def exempt(framed: Any) -> Any:
+        @wraps(framed)
+        def method(self: Any, *args: Any, **kwargs: Any) -> Any:
+            chosen = framed.__wrapped__ if kwargs.get("neighbors") is None else framed
+            return chosen(self, *args, **kwargs)
+
+        return method
+
+    for name in ("transform", "fit_transform"):
+        setattr(cls, name, exempt(getattr(cls, name)))
+    return cls
+
+
+@_images_stay_arrays
 class SpatialFuzzyCMeans(RuleAttributes):
     """Fuzzy c-means in which neighbours tend to agree: for images, volumes, maps and fields.
 
@@ -66,9 +105,9 @@ class SpatialFuzzyCMeans(RuleAttributes):
         (Krinidis and Chatzis 2010). "auto" is "median" on a grid and "mean" with ``neighbors``.
     alpha : float or "auto", default="auto"
         0 is exactly :class:`FuzzyCMeans`. "auto" grows with the image's noise; for "flicm" it is 1.
-    channel_axis : int, None or "auto", default="auto"
-        The axis of the image's channels, or None if it has one channel. An array of three or more
-        axes must say which.
+    channel_axis : int, str, None or "auto", default="auto"
+        The axis of the image's channels, or the name of that dimension in an xarray, or None if it
+        has one channel. An array of three or more axes must say which.
     bias_degree : int, optional
         Divide each channel by a polynomial field of this degree, estimated from the image. 2 or 3
         suits MRI.
@@ -113,7 +152,7 @@ class SpatialFuzzyCMeans(RuleAttributes):
     _result_type = SpatialResult
 
     result_: SpatialResult
-    channel_axis: int | str | None
+    channel_axis: Hashable | None
     bias_degree: int | None
 
     alpha_ = FromResult[float]()
@@ -126,7 +165,7 @@ class SpatialFuzzyCMeans(RuleAttributes):
         *,
         method: SpatialMethod | Auto = "auto",
         alpha: float | Auto = "auto",
-        channel_axis: int | str | None = "auto",
+        channel_axis: int | Auto | Hashable | None = "auto",
         bias_degree: int | None = None,
         window: int = 3,
         connectivity: int | Auto = "auto",
@@ -156,25 +195,27 @@ class SpatialFuzzyCMeans(RuleAttributes):
         *,
         mask: ArrayLike | None = None,
         neighbors: Any = None,
-        spacing: ArrayLike | None = None,
+        spacing: Spacing = None,
     ) -> Self:
         """Find the clusters.
 
         Parameters
         ----------
-        X : array, or a data frame with ``neighbors``
+        X : array or xarray, or a data frame with ``neighbors``
             An image of one to three axes beside its channels or, with ``neighbors``, a table of
-            shape (n_samples, n_features). NaN and masked cells hold no data. Never changed.
+            shape (n_samples, n_features). NaN, masked cells and an xarray's declared fill value
+            hold no data. Never changed.
         y : None
             Ignored.
         mask : array, optional
             True or positive for the points to use. It has the shape of ``X``, with or without
-            the channels.
+            the channels. An xarray or a series is aligned with ``X`` by its labels.
         neighbors : sparse matrix of shape (n_samples, n_samples) or libpysal weights, optional
             Row i holds the weights of point i's neighbours, larger for closer ones. The diagonal
-            and each row's scale do not matter.
-        spacing : sequence of float, optional
-            The size of a pixel along each axis. Neighbours count less along the coarser ones.
+            and each row's scale do not matter. libpysal's ids are aligned with a frame's index.
+        spacing : sequence of float or dict, optional
+            The size of a pixel along each axis, or each named dimension. Neighbours count less
+            along the coarser ones.
 
         Returns
         -------
@@ -182,34 +223,58 @@ class SpatialFuzzyCMeans(RuleAttributes):
         """
         if y is not None and neighbors is None:
             raise ValueError("The second argument, y, is not used. Pass a mask as mask=.")
-        scene = as_scene(X, self.channel_axis, mask, neighbors, spacing)
-        wanted, params = self._wanted_outputs(), self._core_params()
+        image = as_image(X, self.channel_axis, mask, neighbors, spacing)
+        wanted, params = self._wanted_outputs(), self._options_for(image.schema)
         if self.bias_degree:
             wanted += ("bias_field", "corrected_image")
         with running(self.n_threads, self.random_state, self.verbose) as run:
-            found = _core.fit_spatial(scene.image, params, run, wanted)
+            found = _core.fit_spatial(image.for_core(), params, run, wanted)
         model, report, outputs, method, alpha = found
-        fields = {name: scene.shaped(name, flat) for name, flat in outputs.items()} | {
+        fields = {str(name): image.shaped(name, flat) for name, flat in outputs.items()} | {
             "spatial_method": method,
             "alpha": alpha,
             "settings": {name: np.asarray(params[name]).item() for name in _SETTINGS},
-            "spacing": scene.image["spacing"],
+            "spacing": image.spacing,
+            "channel_axis": image.channel_axis,
             "on_graph": neighbors is not None,
         }
-        self._keep(scene.table, model, report, fields)
+        self._keep(image, model, report, fields)
         return self
 
     def fit_predict(  # type: ignore[override]
-        self, X: ArrayLike, y: None = None, **where: Any
+        self,
+        X: ArrayLike,
+        y: None = None,
+        *,
+        mask: ArrayLike | None = None,
+        neighbors: Any = None,
+        spacing: Spacing = None,
     ) -> NDArray[np.int32]:
         """Fit, and return a copy of ``labels_``. The parameters are those of :meth:`fit`."""
-        return self.fit(X, y, **where).labels_.copy()
+        return self.fit(X, y, mask=mask, neighbors=neighbors, spacing=spacing).labels_.copy()
 
-    def fit_transform(self, X: ArrayLike, y: None = None, **where: Any) -> Floats:
+    def fit_transform(
+        self,
+        X: ArrayLike,
+        y: None = None,
+        *,
+        mask: ArrayLike | None = None,
+        neighbors: Any = None,
+        spacing: Spacing = None,
+    ) -> Floats:
         """Fit, and then :meth:`transform`. The parameters are those of :meth:`fit`."""
-        return self.fit(X, y, **where).transform(X, **where)
+        return self.fit(X, y, mask=mask, neighbors=neighbors, spacing=spacing)._segment(
+            X, "distances", mask, neighbors, spacing
+        )
 
-    def predict(self, X: ArrayLike, **where: Any) -> NDArray[np.int32]:
+    def predict(
+        self,
+        X: ArrayLike,
+        *,
+        mask: ArrayLike | None = None,
+        neighbors: Any = None,
+        spacing: Spacing = None,
+    ) -> NDArray[np.int32]:
         """Segment another image, or another table with its own ``neighbors``.
 
         With a ``bias_degree``, the image is first corrected by a field of its own.
@@ -217,32 +282,54 @@ class SpatialFuzzyCMeans(RuleAttributes):
         Parameters
         ----------
         X : array or data frame
-            Of any size, with the channels of the one that was fitted.
-        **where
-            ``mask``, ``neighbors`` and ``spacing``, as for :meth:`fit`. The spacing of the fit is
-            the default for an image with as many axes.
+            Of any size, with the fitted channels. Those of an xarray are found by name.
+        mask, neighbors, spacing : optional
+            As for :meth:`fit`. The spacing of the fit is the default for an image with as many
+            axes.
 
         Returns
         -------
         ndarray of the image's shape
             -1 outside the mask, for no data and for noise.
         """
-        return self._segment(X, "labels", **where)
+        return self._segment(X, "labels", mask, neighbors, spacing)
 
-    def predict_proba(self, X: ArrayLike, **where: Any) -> Floats:
+    def predict_proba(
+        self,
+        X: ArrayLike,
+        *,
+        mask: ArrayLike | None = None,
+        neighbors: Any = None,
+        spacing: Spacing = None,
+    ) -> Floats:
         """Give each point its memberships, along a last axis. See :meth:`predict`."""
-        return self._segment(X, "memberships", **where)
+        return self._segment(X, "memberships", mask, neighbors, spacing)
 
-    def transform(self, X: ArrayLike, **where: Any) -> Floats:
+    def transform(
+        self,
+        X: ArrayLike,
+        *,
+        mask: ArrayLike | None = None,
+        neighbors: Any = None,
+        spacing: Spacing = None,
+    ) -> Floats:
         """Measure each point's distance to each cluster, along a last axis. See :meth:`predict`.
 
         It is the root of the cost, neighbours included: over ``1 + alpha``, except for "flicm".
         """
-        return self._segment(X, "distances", **where)
+        return self._segment(X, "distances", mask, neighbors, spacing)
 
-    def score(self, X: ArrayLike, y: None = None, **where: Any) -> float:  # type: ignore[override]
+    def score(  # type: ignore[override]
+        self,
+        X: ArrayLike,
+        y: None = None,
+        *,
+        mask: ArrayLike | None = None,
+        neighbors: Any = None,
+        spacing: Spacing = None,
+    ) -> float:
         """Return minus the objective on ``X``. See :meth:`predict`."""
-        return -float(self._segment(X, "objective", **where))
+        return -float(self._segment(X, "objective", mask, neighbors, spacing))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -250,18 +337,28 @@ class SpatialFuzzyCMeans(RuleAttributes):
         tags.input_tags.three_d_array = True
         return tags
 
-    def _segment(
-        self, X: Any, output: str, *, mask: Any = None, neighbors: Any = None, spacing: Any = None
-    ) -> Any:
+    def _read_image(
+        self, X: Any, mask: Any = None, neighbors: Any = None, spacing: Any = None
+    ) -> Image:
+        """Convert another image, which must have the fitted channels."""
         result = self._fitted()
         if result.on_graph and neighbors is None and self.channel_axis == "auto":
             raise ValueError("This model was fitted on a graph: pass the rows' own neighbors=.")
-        scene = as_scene(X, self.channel_axis, mask, neighbors, spacing)
-        if neighbors is not None and (hasattr(X, "columns") or result.feature_names is not None):
-            validate_data(self, X, reset=False, skip_check_array=True)
-        if spacing is None and neighbors is None and len(result.spacing or ()) == len(scene.shape):
-            scene.image["spacing"] = result.spacing
-        settings = result.settings | {"method": result.spatial_method, "alpha": result.alpha}
+        image = as_image(X, self.channel_axis, mask, neighbors, spacing, like=result._schema(self))
+        if spacing is None and neighbors is None and len(result.spacing or ()) == len(image.shape):
+            fitted, dims = (() if x.coords is None else x.coords["dims"] for x in (result, image))
+            order = map(fitted.index, dims) if dims and set(dims) == set(fitted) else None
+            image.spacing = tuple(result.spacing[i] for i in order or range(len(image.shape)))
+        return image
+
+    def _segment(self, X: Any, output: "_core.Output", *where: Any) -> Any:
+        image = self._read_image(X, *where)
+        found = self._apply_to_image(image, output)[output]
+        return found if output == "objective" else image.shaped(output, found)
+
+    def _apply_to_image(self, image: Image, *outputs: "_core.Output") -> "_core.Outputs":
+        result = self.result_
+        settings: Any = result.settings | {"method": result.spatial_method, "alpha": result.alpha}
         with running(self.n_threads) as run:
-            found = _core.predict_spatial(result.model, settings, scene.image, run, (output,))
-        return found[output] if output == "objective" else scene.shaped(output, found[output])
+            model = for_core(result.model)
+            return _core.predict_spatial(model, settings, image.for_core(), run, outputs)

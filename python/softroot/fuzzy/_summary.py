@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from softroot import _core
 from softroot._run import running
 from softroot._text import format_table
+from softroot.fuzzy._model import measure_of
 
 if TYPE_CHECKING:
     from softroot.fuzzy._result import FuzzyResult
@@ -29,12 +30,10 @@ def describe(result: "FuzzyResult", max_features: int | None, count_rows: bool) 
 
 def _heading(result: "FuzzyResult") -> list[str]:
     model = result.model
-    geometry = {
-        "centers": [model["metric"]],
-        "kernel": [f"{model.get('kernel')} kernel"],
-        "relational": [model.get("dissimilarity")],
-        "medoids": [model.get("dissimilarity")],
-    }.get(model["kind"], [])
+    traits = result._traits
+    geometry = (
+        [] if traits["has_covariances"] else [measure_of(model) + " kernel" * traits["has_kernel"]]
+    )
     numbers = {
         "m": None if np.isnan(result.m) else result.m,
         "temperature": result.temperature if model["rule"] == "entropy" else None,
@@ -131,7 +130,9 @@ def _centers(result: "FuzzyResult", max_features: int | None) -> list[str]:
         return []
     k, d = centers.shape
     shown = np.sort(np.argsort(-np.ptp(centers, axis=0), kind="stable")[:max_features])
-    names = [f"x{f}" if result.feature_names is None else result.feature_names[f] for f in shown]
+    names = [
+        f"x{f}" if result.feature_names is None else str(result.feature_names[f]) for f in shown
+    ]
     width = max(map(len, ["cluster", *names]))
     cells = np.array([_distinguishable(centers[:, f]) for f in shown], str).reshape(-1, k)
     lines = [

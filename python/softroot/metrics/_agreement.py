@@ -7,11 +7,13 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
 from softroot import _core
+from softroot._input import follow
 from softroot._run import running
 from softroot.metrics._inputs import Labels, as_labels, as_memberships
 
 
 def _shared(classes: ArrayLike, labels: ArrayLike) -> tuple[Labels, Labels]:
+    classes = follow(classes, labels, "classes")
     truth, found = as_labels(classes, negative_is_class=True), as_labels(labels)
     if len(truth) != len(found):
         raise ValueError(
@@ -68,6 +70,7 @@ def fuzzy_rand(classes: ArrayLike, memberships: ArrayLike) -> float:
     float
         From 0 to 1, which means equal partitions.
     """
+    classes = follow(classes, memberships, "classes", n_own_dims=1)
     is_image_of_labels = np.shape(classes) == np.shape(memberships)[:-1]
     first = _as_partition(classes, _is_list_of_labels(classes) or is_image_of_labels, True)
     second = _as_partition(memberships, _is_list_of_labels(memberships), False)

@@ -2,13 +2,14 @@
 
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
+from softroot import _core
+from softroot._input import require_in_memory
+from softroot.fuzzy import SpatialFuzzyCMeans
 from softroot.fuzzy._base import FuzzyEstimator
-from softroot.fuzzy._data import as_values
-from softroot.fuzzy._spatial_data import as_scene
-from softroot.metrics._sums import Floats, apply_model
+from softroot.fuzzy._model import apply_model
+from softroot.metrics._sums import Floats
+
+_OUTPUTS: tuple["_core.Output", ...] = ("memberships", "distances")
 
 
 class Applied:
@@ -21,35 +22,25 @@ class Applied:
             )
         self.result, self.n_threads = estimator._fitted(), estimator.n_threads
         self.model, self.k = self.result.model, self.result.n_clusters
-        self.precomputed = estimator._is_precomputed()
-        is_spatial = hasattr(estimator, "channel_axis")
-        if where and not is_spatial:
+        self.traits = self.result._traits
+        self.precomputed = self.traits["precomputed"]
+        # For some models a row's outputs depend on the rest of X, so all are found at once.
+        self._whole: _core.Outputs = {}
+        if isinstance(estimator, SpatialFuzzyCMeans):
+            image = estimator._read_image(X, **where)
+            self.X, self._whole = image.as_rows(), estimator._apply_to_image(image, *_OUTPUTS)
+        elif where:
             raise TypeError(f"{type(estimator).__name__} takes no {', '.join(where)}.")
-        self.X = _pixel_rows(estimator, X, **where) if is_spatial else as_values(X)
-        self.n = self.X.shape[0]
-        self._whole: dict[str, Floats] = {}
-        if is_spatial or self.precomputed:  # A row's outputs depend on the rest of X.
-            calls = {"memberships": estimator.predict_proba, "distances": estimator.transform}
-            for name, call in calls.items():
-                self._whole[name] = np.asarray(call(X, **where)).reshape(self.n, -1)
         else:
-            estimator.predict(X[:1] if hasattr(X, "columns") else self.X[:1])  # Checks the columns.
+            require_in_memory(X)
+            table = estimator._read(X)
+            self.X = table.values
+            if self.precomputed:
+                self._whole = {name: estimator._apply_to(table, name) for name in _OUTPUTS}
+        self.n = self.X.shape[0]
 
-    def outputs(self, rows: Any, *names: str) -> list[Floats]:
+    def outputs(self, rows: Any, *names: "_core.Output") -> list[Floats]:
         """Get the "memberships" or "distances" of some rows."""
         if self._whole:
             return [self._whole[name][rows] for name in names]
         return apply_model(self.model, self.X[rows], *names, n_threads=self.n_threads)
-
-
-def _pixel_rows(
-    estimator: Any, X: Any, mask: Any = None, neighbors: Any = None, spacing: Any = None
-) -> NDArray[Any]:
-    """Read a spatial model's input as a row for each pixel, with NaN in masked cells."""
-    image = as_scene(X, estimator.channel_axis, mask, neighbors, spacing).image
-    values = image["values"]
-    if image["missing"] is not None:
-        values = np.where(image["missing"], np.nan, values)
-    if image["mask"] is not None and values.dtype.kind == "f":
-        values = np.where(image["mask"] > 0, values, np.nan)
-    return values.reshape(-1, values.shape[-1])

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from softroot.fuzzy._data import as_values, as_weights
-from softroot.metrics._inputs import as_memberships, as_points, rescaled
+from softroot._input import as_table, as_weights, follow
+from softroot.fuzzy._model import apply_model
+from softroot.metrics._inputs import as_memberships, as_rows, rescaled
 from softroot.metrics._sums import (
     Floats,
     add_up,
-    apply_model,
     fukuyama_sugeno_of,
     grand_mean,
     kwon_of,
@@ -46,14 +46,17 @@ class _Euclidean:
     ) -> None:
         if not isinstance(m, int | float | np.number) or not 1 <= m < np.inf:
             raise ValueError(f"m must be a finite number of at least 1, got {m!r}.")
+        memberships = follow(memberships, X, "memberships", n_own_dims=1)
+        sample_weight = follow(sample_weight, X, "sample_weight")
         self.u = u = as_memberships(memberships)
-        self.X = points = as_points(X, np.shape(memberships)[:-1])
+        table = as_rows(X, np.shape(memberships)[:-1])
+        self.X = points = table.values
         self.weights = w = None if sample_weight is None else as_weights(sample_weight, len(u))
         if centers is None:
             centers = _weighted_means(points, rescaled(u) ** m * (1 if w is None else w[:, None]))
             if np.isnan(centers).any():
                 raise ValueError("A cluster has no points, and so no centre: pass centers.")
-        self.centers = np.asarray(as_values(centers), dtype=float)
+        self.centers = np.asarray(as_table(centers, like=table.schema).values, dtype=float)
         if self.centers.shape != (u.shape[1], points.shape[1]):
             raise ValueError(
                 f"centers must have shape (n_clusters, n_features) = "
@@ -62,7 +65,7 @@ class _Euclidean:
         gaps = self._distances(self.centers)
         self.unit = unit_of(gaps)
         self.gaps = (gaps / self.unit) ** 2
-        self.sums = add_up(map(self._block, row_blocks(*u.shape)), unit=self.unit, m=m)
+        self.sums = add_up(map(self._block, row_blocks(*u.shape)), {"unit": self.unit, "m": m})
         if not self.sums["weight"] > 0:
             raise ValueError("memberships has no row to judge: all are NaN, noise or of weight 0.")
 

@@ -1,17 +1,18 @@
 """Indices that need only the memberships. They drift with the number of clusters and with m."""
 
+from collections.abc import Mapping
 from math import log
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from softroot import _core
+from softroot._input import as_weights, follow
 from softroot._run import running
-from softroot.fuzzy._data import as_weights
 from softroot.metrics._inputs import as_memberships
 
 
-def fuzziness_indices(sums: dict[str, Any], k: int) -> dict[str, float]:
+def fuzziness_indices(sums: Mapping[str, Any], k: int) -> dict[str, float]:
     """Finish the indices from the core's sums."""
     n = sums["weight"]
     if not n > 0:
@@ -34,6 +35,7 @@ def _indices(
     memberships: ArrayLike, sample_weight: ArrayLike | None, least_clusters: int = 2
 ) -> dict[str, float]:
     u = as_memberships(memberships, least_clusters)
+    sample_weight = follow(sample_weight, memberships, "sample_weight")
     weights = None if sample_weight is None else as_weights(sample_weight, len(u))
     with running() as run:
         return fuzziness_indices(_core.partition_sums(u, weights, None, None, {}, run), u.shape[1])

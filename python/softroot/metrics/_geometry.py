@@ -9,49 +9,46 @@ from scipy import sparse
 from sklearn.metrics.pairwise import pairwise_kernels
 
 from softroot.fuzzy import FuzzyResult
+from softroot.fuzzy._model import Model, measure_of, traits_of
+from softroot.metrics import _mixed
 from softroot.metrics._inputs import Labels
-from softroot.metrics._pairs import BLOCK_MEGABYTES, PairIndices, from_distances, pair_indices
+from softroot.metrics._pairs import PairIndices, from_distances, pair_blocks, pair_indices
 from softroot.metrics._sums import Floats
 
-# Between near points, each divergence is a squared Euclidean distance in these coordinates.
-_COORDINATES = {"kl": np.sqrt, "jeffreys": np.sqrt, "itakura-saito": np.log, "s-distance": np.log}
+
+def point_metric(model: Model) -> str:
+    """Name the distance between rows of :func:`embedded` points, unless a kernel gives it."""
+    traits = traits_of(model)
+    if traits["has_landmarks"]:
+        return measure_of(model)
+    if traits["angular"]:
+        return "sqeuclidean" if traits["centers_rows"] else "cosine"
+    return "manhattan" if traits["city_block"] else "euclidean"
 
 
-def point_metric(model: dict[str, Any]) -> str:
-    """Name the distance between rows of :func:`embedded` points."""
-    if model["kind"] == "kernel":
-        return "euclidean" if model["kernel"] == "linear" else "kernel"
-    if model["kind"] in ("relational", "medoids"):
-        return str(model["dissimilarity"])
-    return model["metric"] if model["metric"] in ("cosine", "manhattan") else "euclidean"
-
-
-def costs_are_squares(model: dict[str, Any]) -> bool:
-    """Tell whether the model's costs are the squares of what ``transform`` returns."""
-    if model["kind"] in ("relational", "medoids"):
-        return bool(model["dissimilarity"] == "sqeuclidean")
-    euclidean = model["metric"] in ("euclidean", "seuclidean", "mahalanobis")
-    return euclidean and model["kind"] != "gath-geva"
-
-
-def costs_are_lengths(model: dict[str, Any]) -> bool:
-    """Tell whether they are plain distances, and neither squares nor divergences."""
-    if model["kind"] in ("relational", "medoids"):
-        return model["dissimilarity"] not in ("sqeuclidean", "cosine")
-    return bool(model["metric"] == "manhattan")
+def costs_are_lengths(model: Model) -> bool:
+    """Tell whether the model's costs are plain distances, and neither squares nor divergences."""
+    traits = traits_of(model)
+    if traits["has_landmarks"]:
+        return not (traits["squared"] or traits["angular"])
+    return traits["city_block"]
 
 
 def embedded(result: FuzzyResult, X: Any) -> Any:
     """Move points to coordinates in which :func:`point_metric` is the model's distance."""
-    model = result.model
-    if model["kind"] == "centers" and model["metric"] == "seuclidean":
+    model, traits = result.model, result._traits
+    if traits["has_categories"]:
+        return _mixed.embedded(model, X)
+    if traits["standardizes"]:
         return X * model["feature_factors"]
-    if model["metric"] in _COORDINATES:
-        return _COORDINATES[model["metric"]](X, dtype=float)
-    if "whitening" not in model:
+    if traits["centers_rows"]:
+        return row_shapes(X)
+    if traits["root_scale"] or traits["log_scale"]:
+        return (np.sqrt if traits["root_scale"] else np.log)(X, dtype=float)
+    if not traits["whitens"]:
         return X
     whitening = model["whitening"]
-    if "covariances" in model:
+    if traits["has_covariances"]:
         # Each cluster has a geometry of its own; between points, they are pooled.
         d = X.shape[1]
         pooled = np.average(model["covariances"], axis=0, weights=result.priors).reshape(d, d)
@@ -60,31 +57,45 @@ def embedded(result: FuzzyResult, X: Any) -> Any:
     return (X - model["centers"].mean(axis=0)) @ whitening.T
 
 
+def row_shapes(X: NDArray[Any]) -> NDArray[np.float64]:
+    """Centre each row and scale it as a correlation model's centres are, keeping its NaN."""
+    rows = np.ma.masked_invalid(X.astype(float))
+    rows -= rows.mean(axis=1, keepdims=True)
+    rows /= np.abs(rows).max(axis=1, keepdims=True)  # So that the squares stay finite.
+    return (rows / rows.std(axis=1, keepdims=True)).filled(np.nan) / np.sqrt(X.shape[1])
+
+
 def own_pair_indices(
-    result: FuzzyResult, points: Any, labels: Labels, n_threads: int | None
-) -> PairIndices:
-    """Judge :func:`embedded` points, or the square matrix of a precomputed model."""
-    metric = point_metric(result.model)
-    if metric != "kernel":
-        return pair_indices(points, labels, metric, n_threads)
-    return from_distances(_kernel_distances(result.model, points), labels, n_threads)
+    result: FuzzyResult, X: Any, labels: Labels, n_threads: int | None
+) -> tuple[PairIndices, Any]:
+    """Judge points, or the square matrix of a precomputed model.
+
+    Also return the points' coordinates, if they have dense ones with Euclidean distances.
+    """
+    model, traits = result.model, result._traits
+    if traits["has_kernel"]:
+        return from_distances(_kernel_distances(model, X), labels, n_threads), None
+    points, metric = embedded(result, X), point_metric(model)
+    if traits["has_categories"] and (sparse.issparse(points) or np.isnan(X).any()):
+        return from_distances(_mixed.distances(model, X), labels, n_threads), None
+    has_means = metric == "euclidean" and not sparse.issparse(points)
+    return pair_indices(points, labels, metric, n_threads), points if has_means else None
 
 
-def _kernel_distances(model: dict[str, Any], X: Any) -> Iterator[Floats]:
-    X = np.asarray(X.toarray() if sparse.issparse(X) else X, dtype=float)
-    if model["kernel"] == "rbf":
+def _kernel_distances(model: Model, X: Any) -> Iterator[Floats]:
+    X, traits = np.asarray(X.toarray() if sparse.issparse(X) else X, dtype=float), traits_of(model)
+    if traits["centred"]:
         X = X - model["centers"].mean(axis=0)
 
     def kernel(rows: slice, columns: slice) -> NDArray[np.float64]:
-        if model["kernel"] == "precomputed":
+        if traits["precomputed"]:
             return X[rows, columns]
-        if model["kernel"] == "callable":
+        if "kernel_function" in model:
             return np.asarray(model["kernel_function"](X[rows], X[columns]), dtype=float)
-        params = {name: model[name] for name in ("gamma", "degree", "coef0")}
+        params = {"gamma": model["gamma"], "degree": model["degree"], "coef0": model["coef0"]}
         return pairwise_kernels(X[rows], X[columns], model["kernel"], filter_params=True, **params)
 
-    size = min(128, max(1, BLOCK_MEGABYTES * 2**17 // len(X)))
-    blocks = [slice(first, first + size) for first in range(0, len(X), size)]
+    blocks = pair_blocks(len(X))
     own = np.concatenate([kernel(rows, rows).diagonal() for rows in blocks])
     for rows in blocks:
         squares = own - 2 * kernel(rows, slice(None))

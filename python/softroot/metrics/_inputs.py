@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from softroot import _core
+from softroot._input import Table, as_table, as_values, require_in_memory
 from softroot._run import running
-from softroot.fuzzy._data import as_values
 
 Labels = NDArray[np.int32]
 
@@ -27,18 +27,20 @@ def as_memberships(memberships: ArrayLike, least_clusters: int = 2) -> NDArray[A
     return values.toarray() if sparse.issparse(values) else values
 
 
-def as_points(X: Any, shape: tuple[int, ...]) -> Any:
+def as_rows(X: Any, shape: tuple[int, ...]) -> Table:
     """Return one row for each of the points, which are laid out in ``shape``."""
+    require_in_memory(X)
     n = int(np.prod(shape))
     if len(shape) > 1 and np.shape(X)[: len(shape)] == shape:
         X = np.asanyarray(X).reshape(n, -1)
-    values = as_values(X)
-    if values.shape[0] != n:
+    table = as_table(X)
+    if table.values.shape[0] != n:
         raise ValueError(
-            f"X must have one row for each of the {n} clustered points, got shape {values.shape}. "
-            "Is X, or are the memberships, transposed? Both need a row for each point."
+            f"X must have one row for each of the {n} clustered points, got shape "
+            f"{table.values.shape}. Is X, or are the memberships, transposed? Both need a row "
+            "for each point."
         )
-    return values
+    return table
 
 
 def as_labels(labels: Any, negative_is_class: bool = False) -> Labels:

@@ -6,19 +6,19 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import sparse
 
+from softroot._input import as_weights, follow
 from softroot._run import RandomState, seed_from
 from softroot.fuzzy._base import FuzzyEstimator
-from softroot.fuzzy._data import as_weights
-from softroot.metrics import _geometry, _sums
+from softroot.fuzzy._model import Model, apply_model
+from softroot.metrics import _geometry, _mixed, _sums
 from softroot.metrics._agreement import adjusted_rand, fuzzy_rand, normalized_mutual_info
 from softroot.metrics._applied import Applied
 from softroot.metrics._fuzziness import fuzziness_indices
 from softroot.metrics._inputs import as_labels, harden, rescaled
 from softroot.metrics._pairs import davies_bouldin
 from softroot.metrics._report import BETTER, Report
-from softroot.metrics._sums import Floats, apply_model
+from softroot.metrics._sums import Floats
 
 _OUTLYING_RADII = 5  # How far an outlier lies from every group, in that group's radii.
 
@@ -59,6 +59,7 @@ def report(
         A dictionary that prints as a table.
     """
     check_sample_size(sample_size)
+    y = follow(y, X, "y")
     return Judge(model, X, sample_weight, **where).report(y, sample_size, seed_from(random_state))
 
 
@@ -75,11 +76,18 @@ class Judge(Applied):
         self, estimator: Any, X: Any, sample_weight: ArrayLike | None = None, **where: Any
     ) -> None:
         super().__init__(estimator, X, **where)
+        sample_weight = follow(sample_weight, X, "sample_weight")
         self.weights = None if sample_weight is None else as_weights(sample_weight, self.n)
         self.m = 2.0 if np.isnan(self.result.m) else self.result.m
-        self.power = 2 if _geometry.costs_are_squares(self.model) else 1
-        self.has_centers = self.model["kind"] in ("centers", "gustafson-kessel")
+        self.power = 2 if self.traits["squared"] else 1
+        self.has_centers = not (
+            self.traits["has_landmarks"]
+            or self.traits["likelihood"]
+            or self.traits["has_categories"]
+        )
         self._gaps = self._distances(self.model["centers"]) if self.has_centers else None
+        if self.traits["has_categories"]:
+            self._gaps = _mixed.prototype_distances(self.model)
         self.unit = _sums.unit_of(
             self.outputs(slice(1000), "distances")[0] if self._gaps is None else self._gaps
         )
@@ -103,11 +111,11 @@ class Judge(Applied):
         if self.is_group.sum() < 2:
             return 0.0
         sums = self._separation_sums
-        found = _sums.separation_of(sums, leave_one_out=self.model["kind"] != "gath-geva")
+        found = _sums.separation_of(sums, leave_one_out=not self.traits["likelihood"])
         fewest = np.maximum(np.minimum.outer(sums["counts"], sums["counts"]), 1)
         pairs = ~np.eye(self.k, dtype=bool) & self.is_group & self.is_group[:, None]
         # A covariance of its own gives a cluster much more freedom to fit chance.
-        freedom = len(self.model["whitening"]) if "covariances" in self.model else 1
+        freedom = len(self.model["whitening"]) if self.traits["has_covariances"] else 1
         trust = np.maximum(1 - np.sqrt(freedom / fewest[pairs]), 1e-9)
         return float(np.min(found[pairs] * trust))
 
@@ -150,29 +158,32 @@ class Judge(Applied):
         if len(np.unique(labels[labels >= 0])) < 2:
             return {}
         if not self.precomputed:
-            points = _geometry.embedded(self.result, self.X[rows])
+            points = self.X[rows]
         else:
             points = self.X if np.array_equal(rows, range(self.n)) else self.X[np.ix_(rows, rows)]
-        pairs = _geometry.own_pair_indices(self.result, points, labels, self.n_threads)
+        pairs, coordinates = _geometry.own_pair_indices(self.result, points, labels, self.n_threads)
         found = {
             "fuzzy_silhouette": pairs.mean_silhouette(margins),
             "silhouette": pairs.mean_silhouette(),
             "dunn": pairs.dunn(),
         }
-        if _geometry.point_metric(self.model) == "euclidean" and not sparse.issparse(points):
-            found["davies_bouldin"] = davies_bouldin(points, labels)
+        if coordinates is not None:
+            found["davies_bouldin"] = davies_bouldin(coordinates, labels)
         return found
 
     def _center_indices(self) -> dict[str, float]:
         found = {"separation": float(_sums.separation_of(self._separation_sums).min())}
-        if self.model["kind"] == "gath-geva":
+        if self.traits["likelihood"]:
             return found  # Its costs are not distances.
         if self._gaps is None:
             return found | {"xie_beni": _sums.xie_beni_of(self.sums, self._prototype_gaps())}
         gaps = self._costs(self._gaps)
         found["xie_beni"] = _sums.xie_beni_of(self.sums, gaps)
+        if not self.has_centers:
+            return found  # The mean of codes is no point.
         mean = _sums.grand_mean(self.sums)
-        if np.isfinite(mean).all() and (mean.any() or self.model["metric"] != "cosine"):
+        flat = not np.ptp(mean) if self.traits["centers_rows"] else not mean.any()
+        if np.isfinite(mean).all() and not (flat and self.traits["angular"]):
             to_mean = self._costs(self._distances(mean))[0]
             scatter = _sums.fukuyama_sugeno_of(self.sums, to_mean) * self.unit
             found["fukuyama_sugeno"] = scatter * self.unit ** (self.power - 1)
@@ -180,7 +191,7 @@ class Judge(Applied):
         return found
 
     def _prototype_gaps(self) -> Floats:
-        if self.model["kind"] == "medoids":
+        if self.traits["has_medoids"]:
             if not self.precomputed:
                 return self._costs(self._distances(self.model["centers"]))
             if self.X.shape[0] == self.X.shape[1]:
@@ -211,16 +222,17 @@ class Judge(Applied):
         return _sums.row_blocks(self.n, self.k)
 
     def _add_up(self, blocks: Any, squared: bool) -> _sums.Sums:
-        costs = {"unit": self.unit, "squared": squared, "m": self.m}
-        return _sums.add_up(blocks, self.n_threads, **costs)
+        return _sums.add_up(
+            blocks, {"unit": self.unit, "squared": squared, "m": self.m}, self.n_threads
+        )
 
     def _add_up_squares(self) -> _sums.Sums:
         def euclidean(rows: slice) -> Floats:
-            plain = {"centers": self.model["centers"]}
+            plain: Model = {"centers": self.model["centers"]}
             return apply_model(plain, self.X[rows], "distances", n_threads=self.n_threads)[0]
 
         # Even squared, Manhattan distances to two close centres differ in steps.
-        stepped = _geometry.point_metric(self.model) == "manhattan"
+        stepped = self.traits["city_block"]
         blocks = zip(self._row_blocks(), self._blocks(), strict=True)
         return self._add_up(
             ((u, w, euclidean(rows) if stepped else own, None) for rows, (u, w, own, _) in blocks),

@@ -9,10 +9,13 @@ from scipy import sparse
 from sklearn.metrics import pairwise_distances_chunked
 
 from softroot import _core
+from softroot._input import follow
+from softroot._options import Dissimilarity
 from softroot._run import running
-from softroot.metrics._inputs import Labels, as_labels, as_memberships, as_points, harden
+from softroot.metrics._inputs import Labels, as_labels, as_memberships, as_rows, harden
 
-Metric = str | Callable[..., float]
+# scikit-learn has further names, which change with its version.
+Metric = Dissimilarity | str | Callable[..., float]
 BLOCK_MEGABYTES = 32
 
 _IN_CORE = {
@@ -46,6 +49,12 @@ class PairIndices(NamedTuple):
         return float(np.nansum(self.silhouettes * weights) / total) if total else np.nan
 
 
+def pair_blocks(n: int) -> list[slice]:
+    """Cut the rows of an n x n matrix into blocks that are quick to make and to read."""
+    size = min(128, max(1, BLOCK_MEGABYTES * 2**17 // n))
+    return [slice(first, first + size) for first in range(0, n, size)]
+
+
 def from_distances(
     blocks: Iterable[NDArray[Any]], labels: Labels, n_threads: int | None = None
 ) -> PairIndices:
@@ -75,7 +84,7 @@ def pair_indices(
     if metric in _IN_CORE and not has_gaps and not sparse.issparse(X):
         points = _unit_rows(X, labels) if metric == "cosine" else X
         with running(n_threads) as run:
-            params = {"metric": _IN_CORE[str(metric)], **wanted}
+            params: Any = {"metric": _IN_CORE[str(metric)], **wanted}
             return PairIndices(*_core.pair_indices(points, labels, params, run))
 
     kept = labels >= 0
@@ -114,11 +123,12 @@ def _unit_rows(X: NDArray[Any], labels: Labels) -> NDArray[np.float64]:
 
 
 def _labelled(X: ArrayLike, labels: ArrayLike) -> tuple[Any, Labels]:
+    labels = follow(labels, X, "labels")
     shape = np.shape(labels)
     if len(shape) == 2 and shape == (np.shape(X)[0], 1):
         shape = shape[:1]
     codes = as_labels(labels)
-    return as_points(X, shape), codes
+    return as_rows(X, shape).values, codes
 
 
 def silhouette_samples(
@@ -182,8 +192,9 @@ def fuzzy_silhouette(
     """
     if not isinstance(alpha, int | float | np.number) or not 0 <= alpha < np.inf:
         raise ValueError(f"alpha must be a finite number of at least 0, got {alpha!r}.")
+    memberships = follow(memberships, X, "memberships", n_own_dims=1)
     labels, margins = harden(as_memberships(memberships))
-    points = as_points(X, np.shape(memberships)[:-1])
+    points = as_rows(X, np.shape(memberships)[:-1]).values
     if not margins.any() and (labels >= 0).any() and alpha > 0:
         return np.nan
     return pair_indices(points, labels, metric, extremes=False).mean_silhouette(margins**alpha)

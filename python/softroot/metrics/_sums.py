@@ -9,7 +9,6 @@ from scipy import sparse
 
 from softroot import _core
 from softroot._run import running
-from softroot.fuzzy._data import as_table
 from softroot.metrics._inputs import harden
 
 Floats = NDArray[np.floating]
@@ -22,26 +21,19 @@ def row_blocks(n: int, k: int) -> Iterator[slice]:
     return (slice(first, first + size) for first in range(0, n, size))
 
 
-def apply_model(
-    model: dict[str, Any], X: Any, *outputs: str, n_threads: int | None = None
-) -> list[Floats]:
-    """Get several outputs from one pass of a model, given as its fields."""
-    with running(n_threads) as run:
-        found = _core.predict_fuzzy(model, as_table(X).points, run, outputs)
-    return [found[name] for name in outputs]
-
-
 def add_up(
     blocks: Iterable[tuple[Floats, Floats | None, Floats, Any]],
+    costs: "_core.CostOptions",
     n_threads: int | None = None,
-    **costs: Any,
 ) -> Sums:
     """Add the core's sums over blocks of memberships, weights, distances and points or None."""
     total: Sums = {}
     with running(n_threads) as run:
         for u, weights, distances, X in blocks:
             is_sparse = sparse.issparse(X)
-            part = _core.partition_sums(u, weights, distances, None if is_sparse else X, costs, run)
+            part: Any = _core.partition_sums(
+                u, weights, distances, None if is_sparse else X, costs, run
+            )
             if is_sparse:
                 kept = (harden(u)[0] >= 0) * (1.0 if weights is None else weights)
                 part |= {"feature_sums": X.T @ kept, "feature_weights": kept.sum()}

@@ -16,7 +16,7 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import normalize
 
 from softroot.metrics._applied import Applied
-from softroot.metrics._geometry import embedded, point_metric
+from softroot.metrics._geometry import embedded, row_shapes
 from softroot.metrics._inputs import harden
 from softroot.plot import _style
 
@@ -188,7 +188,9 @@ def _feature_names(data: Applied) -> Sequence[Any]:
 
 def _as_compared(data: Applied, rows: NDArray[np.intp]) -> Any:
     values = data.X[rows].astype(float)
-    return normalize(values) if point_metric(data.model) == "cosine" and len(rows) else values
+    if not data.traits["angular"] or not len(rows):
+        return values
+    return row_shapes(values) if data.traits["centers_rows"] else normalize(values)
 
 
 def _coordinates(
@@ -227,7 +229,7 @@ def _projection(data: Applied, rows: NDArray[np.intp]) -> tuple[Floats, list[str
         values = np.pad(values, ((0, 0), (0, max(0, 2 - values.shape[1]))))
     if values.shape[0] < 3:
         raise ValueError("A projection needs at least 3 points: pass features= to show fewer.")
-    pca = PCA(2, random_state=0)
+    pca = PCA(2, random_state=0).set_output(transform="default")
     xy = unit * pca.fit_transform(values)
     shares = enumerate(pca.explained_variance_ratio_, 1)
     return xy, [f"component {i} ({share:.0%} of variance)" for i, share in shares]

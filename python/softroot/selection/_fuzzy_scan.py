@@ -11,8 +11,8 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import Pipeline
 
+from softroot._input import require_in_memory
 from softroot.fuzzy import CoincidentClustersWarning
-from softroot.fuzzy._data import as_values, is_lazy
 from softroot.metrics import BETTER, Report
 from softroot.metrics._judge import Judge, check_sample_size
 from softroot.selection._common import as_columns, combinations, progress, variant
@@ -56,8 +56,7 @@ def scan_fuzzy(
 ) -> Scan:
     """Do :func:`softroot.selection.scan` for a fuzzy estimator."""
     check_sample_size(sample_size)
-    if is_lazy(X):
-        as_values(X)  # Refuses it now, and not after the first fit.
+    require_in_memory(X)  # Now, and not after the first fit.
     arguments = {name: grid.pop(name) for name in FIT_ARGUMENTS if name in grid}
     if not grid:
         n = np.size(X) if hasattr(estimator, "channel_axis") else np.shape(X)[0]

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
 from softroot._estimator import Result
+from softroot._input import as_image, as_weights, follow, require_in_memory
 from softroot._text import format_table
-from softroot.fuzzy._data import as_values, as_weights, is_lazy
+from softroot.fuzzy import SpatialFuzzyCMeans
 from softroot.selection._common import progress, variant
 from softroot.selection._fuzzy_scan import quietly
 
@@ -75,11 +76,13 @@ def bootstrap_rows(
     estimator: Any, X: Any, n_resamples: int, seed: int, arguments: dict[str, Any]
 ) -> Stability:
     """Do :func:`softroot.selection.bootstrap` for a fuzzy estimator."""
-    if is_lazy(X):
-        as_values(X)  # Refuses it.
+    require_in_memory(X)
     whole = variant(estimator, seed).fit(X, **arguments).result_
     labels, k, centers = whole.labels, whole.n_clusters, whole.cluster_centers
-    fixed = {} if np.isnan(whole.m) else {"m": whole.m}
+    fixed: dict[str, Any] = {} if np.isnan(whole.m) else {"m": whole.m}
+    if isinstance(estimator, SpatialFuzzyCMeans):
+        X, arguments = _unnamed(estimator, X, arguments)
+        fixed["channel_axis"] = -1
     rng = np.random.default_rng(seed)
     jaccard, kept, squared_shifts = np.zeros((n_resamples, k)), np.zeros(labels.shape), 0.0
     for scores in progress(jaccard, estimator, "resampling"):
@@ -99,23 +102,29 @@ def bootstrap_rows(
     )
 
 
+def _unnamed(estimator: Any, X: Any, arguments: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """Align a spatial model's input once, as a masked array with its channels last."""
+    image = as_image(X, estimator.channel_axis, **arguments)
+    cells = np.ma.masked_array(
+        image.values, np.ma.nomask if image.missing is None else image.missing
+    )
+    return cells, {"mask": image.mask, "neighbors": image.neighbors, "spacing": image.spacing}
+
+
 def _refit(
     model: Any, X: Any, shape: tuple[int, ...], rng: np.random.Generator, arguments: dict[str, Any]
 ) -> NDArray[np.int32]:
     """Fit one resample, as weights so that nothing is copied, and label all the points."""
     n = int(np.prod(shape))
     counts = np.bincount(rng.integers(n, size=n), minlength=n)
-    if hasattr(model, "channel_axis"):
+    if isinstance(model, SpatialFuzzyCMeans):
         # A pixel cannot be repeated: those that were never drawn are hidden instead.
-        hidden = (counts == 0).reshape(shape)
-        if np.ndim(X) > len(shape):
-            axis = -1 if model.channel_axis == "auto" else model.channel_axis
-            hidden = np.expand_dims(hidden, axis)
-        image = np.ma.masked_where(np.broadcast_to(hidden, np.shape(X)), X)
-        plain = np.asarray(X) if hasattr(X, "columns") else X
-        return model.fit(image, **arguments).predict(plain, **arguments)
+        hidden = np.broadcast_to((counts == 0).reshape(*shape, 1), X.shape)
+        return model.fit(np.ma.masked_where(hidden, X), **arguments).predict(X, **arguments)
     if arguments.get("sample_weight") is not None:
-        weights = as_weights(arguments["sample_weight"], n).astype(float)
+        weights = as_weights(follow(arguments["sample_weight"], X, "sample_weight"), n).astype(
+            float
+        )
         total = weights.sum()
         are_copies = total < 2**53 and (weights % 1 == 0).all()
         counts = rng.multinomial(int(total), weights / total) if are_copies else counts * weights

@@ -61,7 +61,23 @@ void check_cell(double value, Index row, Index column, const Traits& traits) {
   refuse("X holds NaN at row ", row, ", column ", column, ", and ",
          sparse ? "sparse input" : traits.name.c_str(),
          " cannot use part of a row. Impute or drop such rows. FuzzyCMeans takes missing cells in "
-         "dense data, with metric='euclidean' or 'seuclidean'.");
+         "dense data, with metric='euclidean', 'seuclidean', 'correlation' or 'mixed'.");
+}
+
+// Nearly every row shows two values in its first two cells, so this takes little time.
+void require_varying_rows(const MatrixView& x, const Traits& traits) {
+  for (Index row = 0; row < x.rows; ++row) {
+    double first = std::nan("");
+    bool varies = false;
+    for (Index f = 0; f < x.cols && !varies; ++f) {
+      const double value = cell(x, row, f);
+      if (std::isnan(first)) first = value;
+      varies = value != first && !std::isnan(value);
+    }
+    if (varies || std::isnan(first)) continue;
+    refuse(traits.name, " needs rows that vary, but row ", row, " of X holds only ", first,
+           ". Drop such rows, or set them to NaN.");
+  }
 }
 
 // The slow look that finds and names whatever the fast one noticed in a tile.
@@ -139,6 +155,7 @@ Tally measure_dense(const MatrixView& view, const Traits& traits, Executor& exec
     }
     if (block > 0) tallies[0].merge(tallies[block]);
   }
+  if (traits.domain == Domain::varying_rows) require_varying_rows(view, traits);
   return std::move(tallies[0]);
 }
 

@@ -12,7 +12,7 @@ struct GeometryContext;
 using GeometryPointer = std::unique_ptr<Geometry>;
 using GeometryFactory = GeometryPointer (*)(const GeometryContext&);
 
-enum class Domain { any, non_negative, positive, non_zero_rows };
+enum class Domain { any, non_negative, positive, non_zero_rows, varying_rows };
 // Which rescaling of the columns leaves the clusters as they are.
 enum class Scaling { none, common, each_feature };
 
@@ -26,7 +26,8 @@ struct Traits {
   bool centred = false;  // Translating it changes nothing.
   bool allows_partial_rows = false;
   bool allows_sparse = false;
-  bool precomputed = false;  // Its rows hold kernel values or dissimilarities, not features.
+  bool precomputed = false;     // Its rows hold kernel values or dissimilarities, not features.
+  bool has_categories = false;  // Some of its columns may hold the codes of categories.
 
   // The cost.
   bool squared = false;       // It is a squared distance,
@@ -36,12 +37,20 @@ struct Traits {
   bool likelihood = false;    // It is minus the log of a prior times a density, of either sign.
   bool cancels = false;       // It is a difference of large terms, so float is not enough.
 
+  // How indices and plots compare two points, if not by the Euclidean distance.
+  bool city_block = false;    // By the sum of absolute differences.
+  bool angular = false;       // By their directions,
+  bool centers_rows = false;  // once each has lost its own mean.
+  bool root_scale = false;    // Near points differ as their square roots do,
+  bool log_scale = false;     // or as their logarithms.
+
   // The prototypes.
   bool summable = false;     // They follow from sums over the rows, so a Source can be fitted.
   bool mean_update = false;  // They are weighted means, so batches can be averaged.
   bool has_covariances = false;
   bool has_landmarks = false;  // They are combinations of training points,
   bool has_kernel = false;     // compared by a kernel and not by a dissimilarity.
+  bool has_gamma = false;      // That kernel has a coefficient.
   bool has_medoids = false;    // Each is one training point.
 
   bool uses_moments() const { return standardizes || whitens; }

@@ -26,55 +26,41 @@ State with_unit_rows(State state, const State* fallback) {
   return state;
 }
 
-namespace {
+Cosine::Cosine(const GeometryContext& context)
+    : Geometry(context), zeros_(narrow(RowMajor::Zero(1, loaded_rows))) {
+  filler = 1;
+}
 
-// On vectors of length sqrt(1/2) the squared distance is 1 - cos, with no cancellation.
-class Cosine final : public Geometry {
- public:
-  explicit Cosine(const GeometryContext& context)
-      : Geometry(context), zeros_(narrow(RowMajor::Zero(1, loaded_rows))) {
-    filler = 1;
-  }
+void Cosine::encode(const Tile& tile, TileRow* x, ScratchArea scratch) const {
+  const auto divide_by_scratch = [&] {
+    kernels.reciprocal(scratch[0], tile.count, scratch[0]);
+    for (Index f = 0; f < loaded_rows; ++f) kernels.multiply(x[f], scratch[0], tile.count, x[f]);
+  };
+  // First by the sum of magnitudes, so that a faint row's squares do not underflow.
+  kernels.absolute_distances(x, loaded_rows, zeros_.data(), nullptr, 1, tile.count,
+                             scratch.take(1));
+  divide_by_scratch();
+  kernels.squared_distances(x, loaded_rows, zeros_.data(), nullptr, 1, tile.count, scratch.take(1));
+  kernels.affine(scratch[0], 2, 0, tile.count, scratch[0]);
+  kernels.square_root(scratch[0], tile.count, scratch[0]);
+  divide_by_scratch();
+}
 
-  void encode(const Tile& tile, TileRow* x, ScratchArea scratch) const override {
-    const auto divide_by_scratch = [&] {
-      kernels.reciprocal(scratch[0], tile.count, scratch[0]);
-      for (Index f = 0; f < loaded_rows; ++f) kernels.multiply(x[f], scratch[0], tile.count, x[f]);
-    };
-    // First by the sum of magnitudes, so that a faint row's squares do not underflow.
-    kernels.absolute_distances(x, loaded_rows, zeros_.data(), nullptr, 1, tile.count,
-                               scratch.take(1));
-    divide_by_scratch();
-    kernels.squared_distances(x, loaded_rows, zeros_.data(), nullptr, 1, tile.count,
-                              scratch.take(1));
-    kernels.affine(scratch[0], 2, 0, tile.count, scratch[0]);
-    kernels.square_root(scratch[0], tile.count, scratch[0]);
-    divide_by_scratch();
-  }
+Prototypes Cosine::prepare(State state) const {
+  state = with_unit_rows(std::move(state));
+  Buffer coefficients = narrow(state * std::sqrt(0.5));
+  return {std::move(state), std::move(coefficients), {}};
+}
 
-  Prototypes prepare(State state) const override {
-    state = with_unit_rows(std::move(state));
-    Buffer coefficients = narrow(state * std::sqrt(0.5));
-    return {std::move(state), std::move(coefficients), {}};
-  }
+void Cosine::costs(const Tile& tile, const Prototypes& prototypes, TileRow* out,
+                   ScratchArea) const {
+  kernels.squared_distances(tile.x, loaded_rows, prototypes.coefficients.data(), nullptr,
+                            prototypes.size(), tile.count, out);
+}
 
-  void costs(const Tile& tile, const Prototypes& prototypes, TileRow* out,
-             ScratchArea) const override {
-    kernels.squared_distances(tile.x, loaded_rows, prototypes.coefficients.data(), nullptr,
-                              prototypes.size(), tile.count, out);
-  }
-
-  State update(const Sums& sums, const State& previous) const override {
-    return with_unit_rows(sums.moments(loaded_rows), &previous);
-  }
-  State from_centers(const RowMajor& centers) const override { return with_unit_rows(centers); }
-  RowMajor to_centers(const State& state) const override { return state; }
-
- private:
-  Buffer zeros_;
-};
-
-}  // namespace
+State Cosine::update(const Sums& sums, const State& previous) const {
+  return with_unit_rows(sums.moments(loaded_rows), &previous);
+}
 
 GeometryPointer make_cosine(const GeometryContext& context) {
   return context.points.sparse ? make_sparse_cosine(context) : make<Cosine>(context);

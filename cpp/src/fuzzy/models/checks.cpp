@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
+#include <numeric>
 
 #include "fuzzy/geometries/catalog.hpp"
 #include "fuzzy/geometries/landmarks.hpp"
@@ -11,6 +13,9 @@
 
 namespace softroot::fuzzy {
 namespace {
+
+// A column of this weight leaves the others no say, and keeps costs far from overflow.
+constexpr double kGreatestColumnWeight = 1e12;
 
 void require_non_negative(const char* name, double value) {
   require(std::isfinite(value) && value >= 0, name, value, "a finite number of at least 0");
@@ -33,6 +38,10 @@ void check_matrix(const Matrix& matrix, const char* name, Index rows, Index cols
 
 void check_shapes(const FuzzyModel& model, Index k, Index d) {
   const Traits& traits = traits_of(model);
+  const std::vector<Index>& sizes = model.columns.n_categories;
+  if (const Index n_shares = std::accumulate(sizes.begin(), sizes.end(), Index{0})) {
+    check_matrix(model.category_shares, "category_shares", k, n_shares);
+  }
   if (traits.standardizes) {
     return check_values(model.feature_factors, "feature_factors", d);
   }
@@ -75,6 +84,35 @@ void check_rule(const Rule& rule) {
   for (const double scale : rule.scales) require_positive("scales", scale);
 }
 
+void check_columns(const FuzzyModel& model, Index d) {
+  const auto& [n_categories, ordered, weights] = model.columns;
+  const Traits& traits = traits_of(model);
+  if (!traits.has_categories && !(n_categories.empty() && ordered.empty() && weights.empty())) {
+    refuse(weights.empty() ? "Categories" : "column_weights", " have no meaning with ", traits.name,
+           ". They belong to metric='mixed'.");
+  }
+  if (!weights.empty()) {
+    check_values(weights, "column_weights", d);
+    for (const double weight : weights) {
+      require(weight >= 0 && weight <= kGreatestColumnWeight, "column_weights", weight,
+              "from 0 to 1e12");
+    }
+    if (as_eigen(weights).maxCoeff() == 0) refuse("column_weights must not all be 0.");
+  }
+  if (!n_categories.empty() && static_cast<Index>(n_categories.size()) != d) {
+    refuse("n_categories must hold ", d, " values, got ", n_categories.size(), ".");
+  }
+  Index room = std::numeric_limits<std::int32_t>::max();
+  for (const Index size : n_categories) {
+    require(size >= 0 && size < room, "n_categories", size, "at least 0, and below 2^31 in all");
+    room -= size;
+  }
+  for (const Index f : ordered) {
+    require(f >= 0 && f < static_cast<Index>(n_categories.size()) && n_categories[f] > 0,
+            "An ordered column", f, "a column of categories");
+  }
+}
+
 void check_kernel(const FuzzyModel& model) {
   require_positive("gamma", model.gamma);
   require(model.degree >= 1 && model.degree <= 100, "degree", model.degree, "from 1 to 100");
@@ -102,6 +140,7 @@ void check_model(const FuzzyModel& model, Index d) {
     refuse("X has ", d, " features, but the model was fitted with ", model.n_features(), ".");
   }
   check_rule(model);
+  check_columns(model, d);
   const bool tempered = model.rule == RuleKind::entropy || model.rule == RuleKind::gath_geva;
   if (tempered) require_positive("temperature", model.temperature);
   const bool typical =

@@ -7,6 +7,7 @@ namespace softroot::fuzzy {
 
 void check_options(const FuzzyOptions& options);
 void check_rule(const Rule& rule);
+void check_columns(const FuzzyModel& model, Index d);
 void check_kernel(const FuzzyModel& model);
 void require_positive(const char* name, double value);
 

@@ -75,7 +75,7 @@ double absorb(FuzzyModel& model, const Points& points, const ColumnStats& stats,
     objective += geometry.to_objective(sums.objective());
     executor.advance(count);
   }
-  model.centers = to_matrix(geometry.to_centers(geometry.prepare(state).state));
+  geometry.to_model(geometry.prepare(state).state, model);
   return objective;
 }
 

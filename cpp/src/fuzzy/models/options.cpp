@@ -48,12 +48,14 @@ void add_rule(FitSpec& spec, const FuzzyOptions& common, const RuleOptions& opti
   }
 }
 
-void add_metric(FitSpec& spec, const Data& data, Metric metric) {
-  spec.model.metric = metric;
+void add_metric(FitSpec& spec, const Data& data, const MetricOptions& options) {
+  spec.model.metric = options.metric;
+  spec.model.columns = options.columns;
+  check_columns(spec.model, data.n_features());
   const Traits& traits = traits_of(spec.model);
   if (!traits.summable) require_array(data, traits.name, "needs each whole column for its centres");
   if (data.points().heights && !traits.squared) {
-    refuse("heights need a Euclidean metric, got metric='", name_of(metric), "'.");
+    refuse("heights need a Euclidean metric, got metric='", name_of(options.metric), "'.");
   }
 }
 
@@ -65,7 +67,7 @@ FitSpec possibilistic_spec(const Data& data, const FuzzyOptions& common,
                            const ScaleOptions& options, RuleKind rule) {
   FitSpec spec = spec_for(common);
   require_fuzzy(spec, "a possibilistic model");
-  add_metric(spec, data, options.metric);
+  add_metric(spec, data, options);
   require_positive("scale_factor", options.scale_factor);
   for (const double scale : options.scales) require_positive("scales", scale);
   const auto n_scales = static_cast<Index>(options.scales.size());
@@ -106,7 +108,7 @@ void require_array(const Data& data, const std::string& model, const char* reaso
 
 FitSpec spec_for(const Data& data, const FuzzyCMeansOptions& options) {
   FitSpec spec = spec_for(options);
-  add_metric(spec, data, options.metric);
+  add_metric(spec, data, options);
   add_rule(spec, options, options);
   return spec;
 }

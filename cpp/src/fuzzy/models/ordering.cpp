@@ -43,7 +43,8 @@ void sort_clusters(FuzzyFit& fit) {
           ? RowMajor(as_eigen(model.coefficients).cwiseAbs() * Eigen::VectorXd::LinSpaced(n, 1, n))
           : RowMajor(as_eigen(model.centers)));
   for (auto* values : {&model.centers.values, &model.covariances.values, &model.coefficients.values,
-                       &model.priors, &model.scales, &model.constants, &model.masses}) {
+                       &model.category_shares.values, &model.priors, &model.scales,
+                       &model.constants, &model.masses}) {
     permute(*values, order);
   }
   permute(model.medoids, order);

@@ -63,8 +63,9 @@ double safe_fuzzifier(const TiledData& data) {
   const Geometry& geometry = data.geometry();
   // The eigenvalue is at least 1 / d. A geometry that is not smooth has no such bound, and finds
   // its m by watching for merged clusters.
-  const bool few_features =
-      geometry.traits.has_plain_centers() && !data.points().heights && data.points().cols() <= 3;
+  const bool few_features = geometry.traits.has_plain_centers() &&
+                            !geometry.traits.has_categories && !data.points().heights &&
+                            data.points().cols() <= 3;
   if (few_features || !geometry.smooth) return 2;
   const double eigenvalue = gap_growth(data, 4.0 / 3) / 4;
   if (!(eigenvalue < 1.0 / 3)) return 2;

@@ -24,7 +24,8 @@ void check_settings(const SpatialSettings& settings, const FuzzyModel& model,
   require(alpha >= 0 && alpha <= 1e6, "alpha", alpha, "from 0 to 1e6, or 'auto'");
   require(settings.bias_degree >= 0 && settings.bias_degree <= Field::kHighestDegree, "bias_degree",
           settings.bias_degree, "from 0 to 8");
-  if (const Traits& traits = traits_of(model); !traits.has_plain_centers() || !traits.squared) {
+  if (const Traits& traits = traits_of(model);
+      !traits.has_plain_centers() || !traits.squared || traits.has_categories) {
     refuse("metric must be 'euclidean', 'seuclidean' or 'mahalanobis' in a spatial model, got '",
            name_of(model.metric), "'.");
   }

@@ -1,0 +1,173 @@
+"""Data frames as numbers. A category becomes its place in a list of the column's categories."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from softroot._input.arrays import USE_MIXED, as_matrix, holds_numbers
+from softroot._input.names import Schema, as_names
+
+_NUMBERS_AS_OBJECTS = ("integer", "floating", "mixed-integer-float", "decimal")
+
+
+class Categories(NamedTuple):
+    """What a column holds in one part of a table."""
+
+    labels: list[Any]
+    ordered: bool
+    n_cells: int  # Those that are not missing.
+
+
+def as_frame(X: Any) -> Any:
+    """Return a pandas frame as it is, any other through narwhals, and None for what is no frame."""
+    if type(X) is np.ndarray:
+        return None
+    if hasattr(X, "iloc"):
+        return X if X.ndim == 2 else None
+    frame = nw.from_native(X, pass_through=True) if hasattr(type(X), "columns") else None
+    if isinstance(frame, nw.LazyFrame):
+        raise ValueError(f"X is a {type(X).__name__}: call collect() first, or use a Dask frame.")
+    return frame if isinstance(frame, nw.DataFrame) else None
+
+
+def schema_of(frame: Any) -> Schema:
+    """Name the columns."""
+    return Schema(len(frame.columns), as_names(list(frame.columns)))
+
+
+def numbers_of(frame: Any) -> Any:
+    """Convert a frame of numbers, and name the first column that holds anything else."""
+    is_pandas = hasattr(frame, "iloc")
+    for f, dtype in enumerate(frame.dtypes if is_pandas else frame.schema.values()):
+        if is_pandas:
+            numeric = dtype.kind in "biuf" or (dtype == "O" and holds_numbers(frame.iloc[:, f]))
+        else:
+            numeric = dtype.is_numeric() or dtype == nw.Boolean
+        if not numeric:
+            raise ValueError(
+                f"Column {frame.columns[f]!r} of X has dtype {dtype}, but this model takes only "
+                f"numbers. Drop it, or make it the index. {USE_MIXED}"
+            )
+    return as_matrix(frame if is_pandas else frame.to_numpy())
+
+
+def categories_in(frame: Any) -> list[Categories | None]:
+    """List each column's categories, or None for a column of numbers."""
+    found: list[Categories | None] = []
+    for name, column in _columns(frame):
+        if _holds_quantities(column, name):
+            found.append(None)
+        else:
+            ordered = _declared_order(column)
+            present = column.dropna() if hasattr(column, "iloc") else column.drop_nulls()
+            labels = ordered or list(_distinct(present))
+            found.append(Categories(labels, bool(ordered), len(present)))
+    return found
+
+
+def with_categories(
+    schema: Schema, parts: Sequence[list[Categories | None]], n_rows: int
+) -> Schema:
+    """Join what the parts of a table hold, and note the columns that identify its rows."""
+    categories: list[tuple[Any, ...] | None] = []
+    ordered, identifiers = [], []
+    for f, found in enumerate(zip(*parts, strict=True)):
+        held = [part for part in found if part is not None]
+        labels = tuple(dict.fromkeys(label for part in held for label in part.labels))
+        if any(part.ordered for part in held):
+            ordered.append(f)
+        else:
+            # Sorted, so that the codes depend neither on the rows' order nor on the library.
+            labels = tuple(sorted(labels, key=str))
+            # A few scattered cells may well all differ.
+            if len(labels) == sum(part.n_cells for part in held) > max(n_rows / 2, 1):
+                identifiers.append(f)
+        categories.append(labels if held else None)
+    return replace(
+        schema, categories=tuple(categories), ordered=tuple(ordered), identifiers=tuple(identifiers)
+    )
+
+
+def codes_of(frame: Any, schema: Schema) -> NDArray[np.float64]:
+    """Convert mixed columns. A category that the schema lacks becomes NaN."""
+    assert schema.categories is not None
+    values = np.empty((len(frame), schema.n_features), order="F")
+    for (name, column), labels, out in zip(
+        _columns(frame), schema.categories, values.T, strict=True
+    ):
+        out[:] = _numbers(column, name) if labels is None else _codes(column, labels)
+    return values
+
+
+def partition_values(partition: Any, schema: Schema, dtype: Any) -> NDArray[Any]:
+    """Convert one partition of a Dask frame, whose columns have been checked."""
+    if schema.categories:
+        return codes_of(partition, schema)
+    return partition.to_numpy(dtype, na_value=np.nan)
+
+
+def _columns(frame: Any) -> Any:
+    if hasattr(frame, "iloc"):
+        return frame.items()
+    return ((column.name, column) for column in frame.iter_columns())
+
+
+def _holds_quantities(column: Any, name: Any) -> bool:
+    dtype = column.dtype
+    if hasattr(column, "iloc"):
+        from pandas.api.types import infer_dtype
+
+        if dtype.kind in "iuf" or (dtype == "O" and infer_dtype(column) in _NUMBERS_AS_OBJECTS):
+            return True
+        is_category = dtype.kind in "bOSU"
+    elif dtype.is_numeric():
+        return True
+    else:
+        is_category = dtype in (nw.Boolean, nw.String, nw.Categorical, nw.Enum)
+    if not is_category:
+        raise ValueError(
+            f"Column {name!r} of X has dtype {dtype}, which is neither numbers nor categories. "
+            "Drop it, or turn it into either: a date into an age in days, for instance."
+        )
+    return False
+
+
+def _declared_order(column: Any) -> list[Any]:
+    if hasattr(column, "iloc"):
+        return column.dtype.categories.tolist() if getattr(column.dtype, "ordered", False) else []
+    return column.cat.get_categories().to_list() if nw.is_ordered_categorical(column) else []
+
+
+def _distinct(column: Any) -> list[Any]:
+    return column.unique().tolist() if hasattr(column, "iloc") else column.unique().to_list()
+
+
+def _numbers(column: Any, name: Any) -> NDArray[Any]:
+    try:
+        if hasattr(column, "iloc"):
+            return column.to_numpy(float, na_value=np.nan)
+        return column.to_numpy().astype(float, copy=False)
+    except (TypeError, ValueError):
+        raise ValueError(
+            f"Column {name!r} of X held numbers in the fit, but now has dtype {column.dtype}."
+        ) from None
+
+
+def _codes(column: Any, labels: tuple[Any, ...]) -> NDArray[np.float64]:
+    if hasattr(column, "iloc"):
+        places, present = column.factorize()
+        present = present.tolist()
+    else:
+        column = column.cast(nw.String) if column.dtype in (nw.Categorical, nw.Enum) else column
+        present = _distinct(column.drop_nulls())
+        places = np.full(len(column), -1)
+        if present:
+            found = column.replace_strict(present, range(len(present)), return_dtype=nw.Int64)
+            places = found.fill_null(-1).to_numpy()
+    code_of = {label: code for code, label in enumerate(labels)}
+    # A missing cell has the place -1, and so takes the NaN at the end.
+    return np.array([*(code_of.get(label, np.nan) for label in present), np.nan])[places]

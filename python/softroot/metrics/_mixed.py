@@ -1,0 +1,82 @@
+"""Rows of numbers and categories as points, whose squared distances are the mixed metric's."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.spatial.distance import cdist
+
+from softroot.fuzzy._model import Model
+from softroot.metrics._pairs import pair_blocks
+from softroot.metrics._sums import Floats
+
+# With more coordinates than this for each column, most are 0 and a sparse matrix pays.
+_DENSE_WIDTH = 16
+
+
+def embedded(model: Model, X: NDArray[Any]) -> Any:
+    """Give the rows coordinates. A missing cell takes the mean of its column."""
+    parts = _coordinates(model, X)
+    if sum(part.shape[1] for part in parts) > _DENSE_WIDTH * len(parts):
+        return sparse.hstack(parts, "csr")
+    dense = [part.toarray() for part in parts]
+    for part, missing in zip(dense, np.isnan(X).T, strict=True):
+        part[missing] = part.sum(axis=0) / max((~missing).sum(), 1)
+    return np.hstack(dense)
+
+
+def distances(model: Model, X: NDArray[Any]) -> Iterator[Floats]:
+    """Yield blocks of the distances between rows, over the columns that both have."""
+    parts = _coordinates(model, X)
+    points, observed = sparse.hstack(parts, "csr"), (~np.isnan(X)).astype(float)
+    squares = np.column_stack([part.power(2).sum(axis=1) for part in parts])
+    left, right = np.hstack([squares, observed]), np.hstack([observed, squares])
+    for rows in pair_blocks(len(X)):
+        costs = left[rows] @ right.T
+        costs -= (points @ (2 * points[rows].toarray().T)).T
+        with np.errstate(divide="ignore", invalid="ignore"):
+            costs *= X.shape[1] / (observed[rows] @ observed.T)
+        yield np.sqrt(np.maximum(costs, 0, out=costs), out=costs)
+
+
+def prototype_distances(model: Model) -> Floats:
+    """Measure the distances between the clusters' prototypes."""
+    parts, first = [], 0
+    for f, (size, weight, basis) in enumerate(_columns(model)):
+        if size:
+            shares = model["category_shares"][:, first : first + size]
+            parts.append(weight * (shares @ basis))
+            first += size
+        else:
+            parts.append(weight * model["centers"][:, [f]])
+    points = np.hstack(parts)
+    return cdist(points, points)
+
+
+def _columns(model: Model) -> Iterator[tuple[int, float, Any]]:
+    """Give each column's number of categories, its factor, and each category's indicators."""
+    d = len(model["feature_factors"])
+    sizes, weights = model.get("n_categories", [0] * d), model.get("column_weights", np.ones(d))
+    for f, (size, weight) in enumerate(zip(sizes, weights, strict=True)):
+        if not size:
+            yield 0, np.sqrt(weight) * model["feature_factors"][f], None
+        elif f in model.get("ordered_columns", ()):
+            yield size, np.sqrt(3 * weight / (size + 1)), sparse.csr_array(np.tri(size, k=-1))
+        else:
+            yield size, np.sqrt(weight / 2), sparse.csr_array(sparse.identity(size))
+
+
+def _coordinates(model: Model, X: NDArray[Any]) -> list[Any]:
+    """Make a sparse matrix for each column, with zeros in the rows that lack it."""
+    parts = []
+    for f, (size, factor, basis) in enumerate(_columns(model)):
+        if size:
+            rows = np.flatnonzero(~np.isnan(X[:, f]))
+            cells = np.full(len(rows), factor), (rows, X[rows, f].astype(int))
+            parts.append(sparse.csr_array(cells, (len(X), size)) @ basis)
+        else:
+            centred = X[:, [f]] - model["centers"][:, f].mean()
+            parts.append(sparse.csr_array(np.nan_to_num(factor * centred)))
+    return parts
