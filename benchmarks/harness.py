@@ -3,7 +3,6 @@
 import multiprocessing
 import os
 import time
-import warnings
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -14,11 +13,6 @@ N_THREADS = 2
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
-def _quietly(function, *args):
-    warnings.simplefilter("ignore")
-    return function(*args)
-
-
 def isolated(function, *args, environment=None):
     """Call a function in a fresh process, since one library's idle threads slow the next."""
     saved = dict(os.environ)
@@ -26,10 +20,10 @@ def isolated(function, *args, environment=None):
     for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
         os.environ.pop(name, None)
     os.environ |= {"OMP_NUM_THREADS": str(N_THREADS), "OPENBLAS_NUM_THREADS": str(N_THREADS)}
-    os.environ |= environment or {}
+    os.environ |= {"PYTHONWARNINGS": "ignore"} | (environment or {})
     try:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            return pool.submit(_quietly, function, *args).result()
+            return pool.submit(function, *args).result()
     finally:
         os.environ.clear()
         os.environ.update(saved)
