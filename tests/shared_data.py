@@ -1,14 +1,20 @@
-"""Real data sets that lie beside the checkout. Tests that need one skip when it is absent."""
+"""Real data sets, which may not be distributed with the project.
 
+They lie beside the checkout, and a test that needs one skips when it is absent. SOFTROOT_DATA names
+another folder, and then an absent set is a failure.
+"""
+
+import os
 from pathlib import Path
 
 import pytest
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+NAMED = os.environ.get("SOFTROOT_DATA")
+DATA = Path(NAMED).resolve() if NAMED else Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
 def data_path(relative):
     path = DATA / relative
     if not path.exists():
-        pytest.skip(f"../shared/data/{relative} is absent")
+        (pytest.fail if NAMED else pytest.skip)(f"{path} is absent")
     return path

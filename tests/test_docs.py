@@ -1,3 +1,6 @@
+import doctest
+import importlib
+import pkgutil
 import re
 import runpy
 
@@ -5,6 +8,7 @@ import matplotlib
 import matplotlib.pyplot as plt
 import pytest
 
+import softroot
 from manual import PAGES, ROOT, code_blocks
 
 matplotlib.use("agg")
@@ -32,6 +36,14 @@ def test_an_example_prints_or_draws_something(script, tmp_path, capsys, monkeypa
     monkeypatch.setattr("sys.argv", [str(script)])
     runpy.run_path(str(script), run_name="__main__")
     assert capsys.readouterr().out or any(tmp_path.iterdir())
+
+
+def test_the_examples_in_docstrings_give_what_they_show():
+    names = [module.name for module in pkgutil.walk_packages(softroot.__path__, "softroot.")]
+    modules = [softroot, *map(importlib.import_module, names)]
+    results = [doctest.testmod(module, verbose=False) for module in modules]
+    assert sum(result.attempted for result in results) > 0
+    assert sum(result.failed for result in results) == 0
 
 
 def test_links_lead_somewhere():

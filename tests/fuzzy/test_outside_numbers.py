@@ -52,7 +52,8 @@ def test_iris(init, seed):
         (sr.KernelFuzzyCMeans(kernel="linear"), 60.50571063),
         (sr.KernelFuzzyCMeans(kernel=lambda a, b: a @ b.T), 60.50571063),
     ],
-    ids=repr,
+    # Parallel workers must agree on ids, and a function's repr holds its address.
+    ids=lambda value: repr(value).partition(" at 0x")[0],
 )
 def test_the_family_on_iris(model, objective):
     for seed in range(5):

@@ -196,10 +196,15 @@ def test_new_rows_get_the_training_transform(metric):
     assert_allclose(model.transform(new), cdist(new, model.cluster_centers_, metric, **spread))
 
 
-def test_the_global_random_state():
-    before = np.random.get_state()[1].copy()  # noqa: NPY002
-    FuzzyCMeans(3, random_state=1).fit(X)
-    assert_array_equal(np.random.get_state()[1], before)  # noqa: NPY002
+def test_only_an_unseeded_fit_draws_from_the_global_random_state():
+    def next_draw_after(*models):
+        np.random.seed(0)  # noqa: NPY002
+        for model in models:
+            model.fit(IRIS)
+        return np.random.random()  # noqa: NPY002
+
+    assert next_draw_after(FuzzyCMeans(3, random_state=1)) == next_draw_after()
+    assert next_draw_after(FuzzyCMeans(3)) != next_draw_after()
     assert len({FuzzyCMeans(3, n_init=1).fit(IRIS).result_.history[0] for _ in range(5)}) > 1
 
 

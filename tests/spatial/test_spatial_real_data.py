@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
@@ -25,6 +26,7 @@ FIELDS = {
     ],
 )
 def test_tissues_of_the_mni_brain(field, sd, degree, floor, seed):
+    """A regression pin: the floors are our own scores, on the volume that set the defaults."""
     data = np.load(data_path("tables/mni152/mni152_2mm.npz"))
     t1, grey, white = data["t1"], data["gm"] / 255, data["wm"] / 255
     axes = np.meshgrid(*(np.linspace(-1, 1, n) for n in t1.shape), indexing="ij", sparse=True)
@@ -37,7 +39,6 @@ def test_tissues_of_the_mni_brain(field, sd, degree, floor, seed):
 
 
 def test_lyon_districts_give_the_figures_of_geocmeans():
-    pd = pytest.importorskip("pandas")
     X = pd.read_csv(data_path("tables/lyon_iris/lyon.csv")).drop(columns=["X", "Y"])
     edges = pd.read_csv(data_path("tables/lyon_iris/queen_edges.csv")).to_numpy()
     graph = sparse.coo_array((np.ones(len(edges)), edges.T), shape=(len(X), len(X)))
