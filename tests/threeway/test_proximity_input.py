@@ -199,8 +199,7 @@ def test_the_subject_column_of_sortings_is_never_an_object():
     piles.insert(0, "subject", range(1, 9))
     data = from_sortings(piles.iloc[[0, 3, 4]])  # The index no longer counts the rows.
     assert (data.subjects, data.objects) == ((1, 4, 5), tuple(NAMES))
-    with pytest.raises(ValueError, match=r"'id' .* seems to name the subjects"):
-        from_sortings(piles.rename(columns={"subject": "id"}))
+    assert from_sortings(piles.rename(columns={"subject": "id"})).subjects == tuple(range(1, 9))
     assert from_sortings(piles.to_numpy(), objects=range(6)).shape == (8, 6, 6)
 
 
@@ -209,6 +208,6 @@ def test_a_long_table_may_be_indexed_but_not_misspelt():
     table = pd.DataFrame(rows, columns=["who", "a", "b", "value"])
     for indexed in table.set_index("who"), table.set_index(["who", "a", "b"])["value"]:
         assert_array_equal(from_pairs(indexed).values, from_pairs(rows).values)
-    with pytest.raises(ValueError, match="'cat' and 'Cat ' seem to be one object"):
+    with pytest.raises(ValueError, match="'cat' and 'Cat' seem to be one object"):
         from_pairs([*rows, ("y", "Cat ", "owl", 4)])
     assert "Cat" in from_pairs([*rows, ("y", "Cat", "cat", 4)]).objects

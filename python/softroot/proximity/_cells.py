@@ -1,7 +1,11 @@
 """Numbers, names and columns out of arrays and frames, without importing a frame library."""
 
+import math
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -11,10 +15,54 @@ from scipy.sparse import issparse
 Name = str | int | float
 Names = tuple[Name, ...]
 
+# In fewer rows than this, ordinary labels too often happen to look like names or row numbers.
+ROWS_TO_TELL = 5
+
 
 def is_frame(data: Any) -> bool:
     """Whether this is a pandas or polars data frame."""
     return hasattr(data, "columns") and hasattr(data, "to_numpy")
+
+
+def is_series(data: Any) -> bool:
+    """Whether this is a pandas series, whose index names its values."""
+    return (
+        getattr(data, "ndim", 0) == 1 and hasattr(data, "reindex") and row_names(data) is not None
+    )
+
+
+def is_record(row: Any) -> bool:
+    """Whether a row's cells have names."""
+    return isinstance(row, Mapping) or is_series(row)
+
+
+def is_unnamed(header: Any) -> bool:
+    """Whether a column had no header in its file, as pandas and polars then call it."""
+    return is_blank(header) or bool(re.fullmatch(r"Unnamed: \d+|_duplicated_\d+", str(header)))
+
+
+def folded(label: Any) -> str:
+    """Spell a label without regard to case, spacing and Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", str(label)).casefold().split())
+
+
+def label_key(label: Any) -> Any:
+    """Reduce a label to its meaning, so that 1, 1.0 and " 1" are equal, or "Ab" and "ab"."""
+    text = folded(label)
+    for number in int, float:
+        try:
+            if math.isfinite(value := number(text)) and "_" not in text:
+                return value
+        except (ValueError, OverflowError):
+            continue
+    return text
+
+
+def counts_rows(cells: Iterable[Any]) -> bool:
+    """Whether the filled cells are rising whole numbers, as in a saved index, filtered or not."""
+    keys = (label_key(cell) for cell in cells if not is_blank(cell))
+    steps = pairwise(chain([-1], keys))
+    return all(not isinstance(key, str) and key % 1 == 0 and key > last for last, key in steps)
 
 
 def is_blank(value: Any) -> bool:
@@ -34,6 +82,23 @@ def as_names(labels: Iterable[Any], what: str, count: int | None = None) -> Name
     if repeated := [name for name, times in Counter(map(str, names)).items() if times > 1]:
         raise ValueError(f"{what} must be distinct, but {some(repeated)} repeat: rename them.")
     return names
+
+
+def absent(labels: Sequence[Any], others: Sequence[Any]) -> list[Any]:
+    """List the labels that are not among the others, as text."""
+    known = set(map(str, others))
+    return [label for label in labels if str(label) not in known]
+
+
+def places_of(labels: Names, names: Names, whose: str, what: str, cure: str) -> NDArray[np.intp]:
+    """Find each label among the names, or say which is not there."""
+    if unknown := absent(labels, names):
+        raise ValueError(
+            f"The labels do not match: {some(unknown)} of {whose} cannot be found among the {what} "
+            f"{some(names)}. {cure}"
+        )
+    places = {str(name): place for place, name in enumerate(names)}
+    return np.array([places[str(label)] for label in labels], dtype=np.intp)
 
 
 def some(names: Sequence[Any]) -> str:
@@ -71,6 +136,9 @@ def row_names(frame: Any) -> list[Any] | None:
 
 def columns_of(table: Any, what: str) -> dict[Any, Any]:
     """Split a frame, a dictionary of columns, an array or a list of rows into columns."""
+    if isinstance(table, list | tuple) and table and all(map(is_record, table)):
+        keys = dict.fromkeys(key for row in table for key in row.keys())  # noqa: SIM118
+        return {key: [row.get(key) for row in table] for key in keys}
     if is_frame(table):
         as_names(table.columns, f"The columns of {what}")
         return {name: table[name] for name in table.columns}
@@ -85,6 +153,11 @@ def columns_of(table: Any, what: str) -> dict[Any, Any]:
         if array.ndim == 2:
             return dict(enumerate(array.T.tolist()))
     raise ValueError(f"{what} must be a data frame, or rows or columns of equal length.")
+
+
+def cells_of(column: Any) -> list[Any]:
+    """List a column's cells as Python values."""
+    return column.to_list() if hasattr(column, "to_list") else list(column)
 
 
 def encode(*columns: Any) -> tuple[list[Any], list[NDArray[np.intp]]]:
@@ -110,6 +183,6 @@ def _factorize(column: Any) -> tuple[NDArray[np.intp], list[Any]]:
     if hasattr(column, "factorize"):  # pandas
         own, seen = column.factorize()
         return own, seen.tolist()
-    cells = column.to_list() if hasattr(column, "to_list") else column
+    cells = cells_of(column)
     places = {label: place for place, label in enumerate(dict.fromkeys(cells))}
     return np.fromiter(map(places.__getitem__, cells), np.intp, len(cells)), list(places)

@@ -27,12 +27,15 @@ class Proximities:
         Names, where the input had them.
     proximity : {"similarity", "dissimilarity"} or None
         Set where the source leaves no doubt, as for sortings.
+    piles : ndarray of shape (n_subjects, n_objects) or None
+        For sortings, the name of the pile that holds each object, or None if it was not sorted.
     """
 
     values: NDArray[np.float64]
     subjects: Names | None = None
     objects: Names | None = None
     proximity: str | None = None
+    piles: NDArray[np.object_] | None = None
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -45,7 +48,8 @@ class Proximities:
     def __getitem__(self, rows: Any) -> "Proximities":
         kept = np.atleast_1d(np.arange(len(self))[rows])
         subjects = self.subjects and tuple(self.subjects[h] for h in kept)
-        return Proximities(self.values[kept], subjects, self.objects, self.proximity)
+        piles = None if self.piles is None else self.piles[kept]
+        return Proximities(self.values[kept], subjects, self.objects, self.proximity, piles)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.values, dtype) if copy else np.asarray(self.values, dtype)

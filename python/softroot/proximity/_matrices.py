@@ -3,13 +3,22 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, ValuesView
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from softroot.proximity._alignment import not_square, reordered, stack
-from softroot.proximity._cells import as_names, as_numbers, is_frame, row_names
+from softroot.proximity._alignment import named, not_square, stack
+from softroot.proximity._cells import (
+    as_names,
+    as_numbers,
+    columns_of,
+    is_blank,
+    is_frame,
+    is_record,
+    row_names,
+)
 from softroot.proximity._data import (
     Proximities,
     Scale,
@@ -40,7 +49,8 @@ def from_matrices(
         or one matrix. Frames are aligned by their labels. NaN, None and masked cells are missing.
         One triangle is enough, with zeros or NaN in the other.
     subjects : iterable, optional
-        Names of the subjects. By default a dictionary's keys.
+        Names of the subjects. If they have names, such as a dictionary's keys, this sets their
+        order.
     objects : iterable, optional
         Names of the objects. For labelled input this sets their order, and an object that a
         subject's frame lacks is missing for that subject.
@@ -57,16 +67,15 @@ def from_matrices(
     """
     if isinstance(matrices, Iterator | ValuesView):
         matrices = list(matrices)
+    objects = None if objects is None else as_names(objects, "objects")
     items = _by_subject(matrices)
     if isinstance(matrices, Proximities):
         data = matrices
-        if objects is not None and data.objects:
-            data = reordered(data, as_names(objects, "objects"))
     elif items is not None:
-        data = stack(items, None if objects is None else as_names(objects, "objects"))
+        data = stack(items, objects)
     else:
         data = Proximities(_as_cube(matrices))
-    data = _named(data, subjects, None if data.objects else objects)
+    data = named(data, subjects, objects)
     if not symmetrize and scale is None and not asymmetric_cell(data.values):
         return data
 
@@ -102,10 +111,11 @@ def from_condensed(
     -------
     Proximities
     """
+    who = row_names(vectors) if is_frame(vectors) else None
     if isinstance(vectors, Mapping):
-        subjects, vectors = vectors if subjects is None else subjects, list(vectors.values())
-    elif is_frame(vectors) and subjects is None:
-        subjects = row_names(vectors)
+        who, vectors = list(vectors), list(vectors.values())
+    if isinstance(vectors, list | tuple) and vectors and all(map(is_record, vectors)):
+        vectors = np.transpose(list(columns_of(vectors, "vectors").values()))
     if isinstance(vectors, list | tuple) and any(map(np.ma.isMaskedArray, vectors)):
         vectors = np.ma.stack(vectors)
     rows = np.atleast_2d(as_numbers(vectors, "vectors"))
@@ -115,21 +125,19 @@ def from_condensed(
             "vectors must have one row for each subject, of n * (n - 1) / 2 values for n objects, "
             f"got shape {rows.shape}."
         )
+    if is_frame(vectors):  # A row with neither a name nor a value is a spreadsheet's padding.
+        labels = who or [None] * len(rows)
+        kept = [
+            not is_blank(name) or not np.isnan(row).all()
+            for name, row in zip(labels, rows, strict=True)
+        ]
+        rows, who = rows[kept], who and list(compress(who, kept))
     values = all_missing(len(rows), n_objects)
     upper = ~np.tri(n_objects, dtype=bool)
     for matrix, row in zip(values, rows, strict=True):
         matrix[upper] = row
-    return finish(_named(Proximities(values), subjects, objects), False, scale)
-
-
-def _named(
-    data: Proximities, subjects: Iterable[Any] | None, objects: Iterable[Any] | None
-) -> Proximities:
-    if subjects is not None:
-        data = replace(data, subjects=as_names(subjects, "subjects", len(data)))
-    if objects is not None:
-        data = replace(data, objects=as_names(objects, "objects", data.shape[1]))
-    return data
+    data = Proximities(values, None if who is None else as_names(who, "subjects"))
+    return finish(named(data, subjects, objects), False, scale)
 
 
 def _by_subject(matrices: Any) -> Mapping[Any, Any] | list[Any] | None:
@@ -138,10 +146,11 @@ def _by_subject(matrices: Any) -> Mapping[Any, Any] | list[Any] | None:
         if matrices.ndim == 2:
             return [matrices.to_pandas()]
         if matrices.ndim == 3 and matrices.shape[1] == matrices.shape[2]:
-            names = matrices[matrices.dims[0]].values
-            return {
-                name: matrices[h].to_pandas() for h, name in enumerate(as_names(names, "subjects"))
-            }
+            frames = [matrix.to_pandas() for matrix in matrices]
+            if matrices.dims[0] not in matrices.coords:
+                return frames
+            names = as_names(matrices[matrices.dims[0]].values, "subjects")
+            return dict(zip(names, frames, strict=True))
     if is_frame(matrices):
         if [axis.nlevels for axis in getattr(matrices, "axes", ())] != [2, 1]:
             return [matrices]
