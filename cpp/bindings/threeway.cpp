@@ -49,6 +49,7 @@ py::dict fit_rootclus(const Array<double>& values, const py::dict& settings, con
     read_shared(params, run, options);
     params.read("penalty", options.penalty);
     params.read("individual_penalty", options.individual_penalty);
+    params.read("roots", options.roots);
     params.read("search", options.search);
     params.read("init", options.init);
     params.read("init_root_labels", options.init_root_labels);
@@ -61,6 +62,17 @@ py::dict fit_rootclus(const Array<double>& values, const py::dict& settings, con
   fields["root_labels"] = to_array(result.model.root_labels, {view.n_objects});
   fields["root_weights"] = to_array(result.model.root_weights, {options.n_clusters});
   fields["labels"] = to_array(result.model.labels, {view.n_subjects, view.n_objects});
+  fields["individual_penalty"] = result.report.individual_penalty;
+  fields["root_vaf"] = result.report.root_vaf;
+  const RootAgreement& agreement = result.report.agreement;
+  fields["cooccurrence"] = to_array(agreement.cooccurrence, {view.n_objects, view.n_objects});
+  fields["root_support"] = to_array(agreement.root_support, {options.n_clusters});
+  fields["leans_to"] = to_array(agreement.leans_to, {view.n_objects});
+  fields["object_agreement"] = to_array(agreement.object_agreement, {view.n_objects});
+  fields["subject_support"] =
+      to_array(agreement.subject_support, {view.n_subjects, options.n_clusters});
+  fields["subject_agreement"] = to_array(agreement.subject_agreement, {view.n_subjects});
+  fields["subject_separation"] = to_array(agreement.subject_separation, {view.n_subjects});
   return fields;
 }
 

@@ -356,7 +356,8 @@ class ThreeWayOptions(TypedDict, total=False):
 
 class RootClusOptions(ThreeWayOptions, total=False):
     penalty: float
-    individual_penalty: float
+    individual_penalty: float | Auto
+    roots: _Indices | None
     search: RootClusSearch
     init: RootClusInit | Auto
     init_root_labels: _Indices
@@ -387,6 +388,15 @@ class RootClusFit(ThreeWayFit):
     root_labels: _Indices
     root_weights: _Doubles
     labels: _Indices
+    individual_penalty: float
+    root_vaf: float
+    cooccurrence: _Doubles
+    root_support: _Doubles
+    leans_to: _Indices
+    object_agreement: _Doubles
+    subject_support: _Doubles
+    subject_agreement: _Doubles
+    subject_separation: _Doubles
 
 class IndClusFit(ThreeWayFit):
     memberships: _Indices

@@ -16,5 +16,5 @@ PossibilisticForm = Literal["1993", "1996"]
 SpatialMethod = Literal["mean", "median", "fcm_s", "flicm"]
 
 Proximity = Literal["similarity", "dissimilarity"]
-RootClusSearch = Literal["anneal", "als"]
+RootClusSearch = Literal["anneal", "als", "brief"]
 RootClusInit = Literal["mean", "random"]

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from softroot._run import RandomState, seed_from
-from softroot.proximity import Proximities, from_matrices
+from softroot.proximity import Proximities, from_matrices, from_sortings
 from softroot.proximity._data import all_missing
 
-__all__ = ["PlantedRootClus", "load_wine_correlations", "make_rootclus"]
+__all__ = ["PlantedRootClus", "load_food_sorting", "load_wine_correlations", "make_rootclus"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +104,52 @@ def make_rootclus(
         errors = np.tril(rng.normal(0, deviation, matrix.shape))
         matrix += errors + np.tril(errors, -1).T
     return S, truth
+
+
+# Each sorter's named piles. Most go by kind of food, three by the meal, and the last by colour.
+_FOOD_PILES = [
+    "fruit: apple pear cherry rhubarb; vegetables: carrot leek cabbage tomato; "
+    "dairy: cheese yoghurt milk egg; bakery: bread bagel",
+    "fruit: apple pear cherry tomato; vegetables: carrot leek cabbage rhubarb; "
+    "dairy: cheese yoghurt milk; bakery: bread bagel egg",
+    "Fruit: apple pear cherry rhubarb; veg: carrot leek cabbage tomato; "
+    "fridge: cheese yoghurt milk egg; bread: bread bagel",
+    "fruit: apple pear cherry; vegetables: carrot leek cabbage tomato rhubarb; "
+    "dairy: cheese yoghurt milk; bakery: bread bagel; other: egg",
+    "orchard: apple pear cherry tomato; greens: carrot leek cabbage rhubarb; "
+    "dairy: cheese yoghurt milk egg; baked: bread bagel",
+    "fruit: apple pear cherry tomato rhubarb; vegetables: carrot leek cabbage; "
+    "dairy: cheese yoghurt milk; bakery: bread bagel; protein: egg",
+    "fruit: apple pear cherry tomato; vegetables: carrot leek cabbage rhubarb; "
+    "Dairy: cheese yoghurt milk egg; bakery: bread bagel",
+    "fruit: apple pear cherry; vegetables: carrot leek cabbage tomato rhubarb; "
+    "dairy: cheese yoghurt milk; bakery: bread bagel egg",
+    "dessert: apple pear cherry rhubarb; soup: carrot leek cabbage; "
+    "breakfast: cheese yoghurt milk egg bread bagel tomato",
+    "pudding: apple pear cherry rhubarb yoghurt; dinner: carrot leek cabbage; "
+    "breakfast: cheese milk egg bread bagel tomato",
+    "dessert: apple pear cherry rhubarb; dinner: carrot leek cabbage egg; "
+    "breakfast: cheese yoghurt milk bread bagel tomato",
+    "red: apple cherry tomato rhubarb; green: pear leek cabbage; "
+    "white: yoghurt milk egg bread; yellow: carrot cheese bagel",
+]
+
+
+def load_food_sorting() -> Proximities:
+    """Load a small, made-up card sort: 12 sorters put 14 foods into piles and named them.
+
+    Returns
+    -------
+    Proximities
+        As :func:`softroot.proximity.from_sortings` builds it, with the piles' names.
+    """
+    rows = [
+        (f"sorter {h + 1}", food, name)
+        for h, piles in enumerate(_FOOD_PILES)
+        for name, foods in (pile.split(": ") for pile in piles.split("; "))
+        for food in foods.split()
+    ]
+    return from_sortings(rows, columns=(0, 1, 2))
 
 
 def load_wine_correlations() -> Proximities:

@@ -72,6 +72,43 @@ TEST(rootclus_recovers_exact_data) {
   for (const Index root : consensus.root_labels) CHECK(root >= 0);
 }
 
+// Twelve subjects sort the objects into two piles, and each of the first nine misplaces one.
+std::vector<double> sortings_with_dissent() {
+  std::vector<double> values;
+  for (Index h = 0; h < 12; ++h) {
+    const auto pile = [&](Index i) { return (i < 5) != (i == h); };
+    for (Index cell = 0; cell < kObjects * kObjects; ++cell) {
+      values.push_back(pile(cell / kObjects) == pile(cell % kObjects));
+    }
+  }
+  return values;
+}
+
+TEST(default_roots_survive_dissent) {
+  const std::vector<double> values = sortings_with_dissent();
+  auto options = two_clusters<RootClusOptions>();
+  const auto [model, report] = fit({values.data(), 12, kObjects}, options);
+  CHECK(model.root_labels == std::vector<Index>{0, 0, 0, 0, 0, 1, 1, 1, 1});
+  CHECK_NEAR(report.agreement.root_support[0], 10.0 / 12, kTolerance);
+  CHECK_NEAR(report.agreement.subject_agreement[11], 1, kTolerance);
+
+  options.individual_penalty = 0;
+  CHECK(fit({values.data(), 12, kObjects}, options).model.root_labels ==
+        std::vector<Index>(kObjects, -1));
+}
+
+TEST(given_roots_are_kept) {
+  const std::vector<double> values = sortings_with_dissent();
+  const ProximityView data{values.data(), 12, kObjects};
+  auto options = two_clusters<RootClusOptions>();
+  options.roots = {1, 1, 1, -1, 0, 0, -1, -1, -1};
+  CHECK(fit(data, options).model.root_labels == options.roots);
+  options.roots[4] = -1;
+  CHECK_THROWS(std::invalid_argument, "at least 2 objects", fit(data, options));
+  options.roots.pop_back();
+  CHECK_THROWS(std::invalid_argument, "9 entries", fit(data, options));
+}
+
 TEST(missing_dissimilarities_are_left_out) {
   const std::vector<double> values = matrices([](Index h, Index i, Index l) {
     const bool missing = (h == 1 && (i == 8 || l == 8)) || (h == 0 && i + l == 1);

@@ -5,6 +5,7 @@ from itertools import combinations_with_replacement, product
 import numpy as np
 from scipy.linalg import block_diag, khatri_rao
 from scipy.optimize import nnls
+from scipy.special import comb, logsumexp, softmax
 
 
 def cells_in_use(S, diagonal=False):
@@ -24,12 +25,19 @@ def rootclus_fitted(roots, labels, w, v, c):
     return P @ np.diag(w) @ P.T + (M * v[:, None]) @ M.transpose(0, 2, 1) + c[:, None, None]
 
 
+def n_unshared(roots):
+    """The objects in no root, and those alone in one."""
+    return int(((roots < 0) | ((roots[:, None] == roots).sum(axis=1) == 1)).sum())
+
+
 def rootclus_objective(S, roots, labels, w, v, c, diagonal=False, penalty=0, individual_penalty=0):
     used = cells_in_use(S, diagonal)
     total = (S[used] ** 2).sum()
     objective = ((S - rootclus_fitted(roots, labels, w, v, c))[used] ** 2).sum() / total
     if individual_penalty:
-        objective += individual_penalty * centred_squares(S, used) / total * np.mean(roots < 0)
+        objective += (
+            individual_penalty * centred_squares(S, used) / total * n_unshared(roots) / len(roots)
+        )
     return objective + penalty * len(set(roots[roots >= 0]))
 
 
@@ -74,7 +82,11 @@ def membership_step(S, roots, labels, w, v, c, diagonal=False, penalty=0, indivi
         roots[i] = -1
         errors[0, own_labels, subjects] -= 1e-11 * total / n_objects**2  # A tie moves nothing.
         opening = penalty * total * ~np.isin(np.arange(len(w)), roots)
-        costs = np.append(errors[1].sum(1) + opening, errors[0].min(0).sum() + individual_price)
+        unshared = [
+            n_unshared(np.where(np.arange(n_objects) == i, j, roots)) for j in [*range(len(w)), -1]
+        ]
+        costs = np.append(errors[1].sum(1) + opening, errors[0].min(0).sum())
+        costs += individual_price * np.array(unshared)
         costs[own_root] -= 1e-10 * total / n_objects**2 * n_subjects
         if (choice := costs.argmin()) < len(w):
             roots[i] = labels[:, i] = choice
@@ -117,7 +129,7 @@ def rootclus_als(S, n_clusters, rng, max_iter=100):
 
 
 def rootclus_losses(S, n_clusters, diagonal=False):
-    """The least loss of any fit, by its number of roots and of objects outside them."""
+    """The least loss of any fit, by its number of roots and of objects that share none."""
     n_subjects, n_objects = S.shape[:2]
     least = {}
     for roots in map(np.array, product(range(-1, n_clusters), repeat=n_objects)):
@@ -125,14 +137,56 @@ def rootclus_losses(S, n_clusters, diagonal=False):
         if order != list(range(len(order))):  # The same roots under other numbers.
             continue
         outside = roots < 0
-        key = len(order), int(outside.sum())
-        for places in product(range(n_clusters), repeat=n_subjects * key[1]):
+        key = len(order), n_unshared(roots)
+        for places in product(range(n_clusters), repeat=n_subjects * outside.sum()):
             labels = np.tile(roots, (n_subjects, 1))
             labels[:, outside] = np.reshape(places, (n_subjects, -1))
             weights = rootclus_weights(S, roots, labels, n_clusters, diagonal)
             loss = rootclus_objective(S, roots, labels, *weights, diagonal)
             least[key] = min(loss, least.get(key, np.inf))
     return least
+
+
+def has_together(S):
+    """1 where a subject rates a pair above their average pair, else 0; NaN where not judged."""
+    pairs = np.where(cells_in_use(S), S, np.nan)
+    return np.where(np.isnan(pairs), np.nan, pairs > np.nanmean(pairs, axis=(1, 2), keepdims=True))
+
+
+def agreement(S, roots):
+    """The observed fields of a result, each as a mean of judgements."""
+    T, members = has_together(S), [roots == j for j in range(roots.max() + 1)]
+    shares = np.array([np.nanmean(T[:, :, root], axis=(0, 2)) for root in members])
+    leans_to = np.where(roots < 0, shares.argmax(axis=0), roots)
+    rooted, same = np.outer(roots >= 0, roots >= 0), roots[:, None] == roots
+    return {
+        "root_support": [np.nanmean(T[:, root][:, :, root]) for root in members],
+        "subject_support": np.transpose(
+            [np.nanmean(T[:, root][:, :, root], axis=(1, 2)) for root in members]
+        ),
+        "leans_to": leans_to,
+        "object_agreement": shares[leans_to, np.arange(len(roots))],
+        "subject_agreement": np.nanmean(T[:, rooted & same], axis=1),
+        "subject_separation": 1 - np.nanmean(T[:, rooted & ~same], axis=1),
+    }
+
+
+def evidence_against_chance(S, members):
+    """The tilted likelihood ratio of picking the members in turn, less the log of their rivals."""
+    Z = S - np.nanmean(np.where(cells_in_use(S), S, np.nan), axis=(1, 2), keepdims=True)
+    Z /= np.sqrt(np.mean(Z[cells_in_use(S)] ** 2))
+    fits = []
+    for tilt in 2.0 ** np.arange(-3, 6):
+        ratio = variance = 0
+        for k in range(1, len(members)):
+            scores = tilt * Z[:, members[:k]].sum(axis=1) / np.sqrt(k)
+            left = np.delete(scores, members[:k], axis=1)
+            ratio += (scores[:, members[k]] - logsumexp(left, axis=1, b=1 / left.shape[1])).sum()
+            odds = softmax(left, axis=1)
+            variance += ((odds * left**2).sum(axis=1) - (odds * left).sum(axis=1) ** 2).sum()
+        fits.append((ratio, variance))
+    ratio, variance = max(fits)
+    return ratio + np.log1p(2 * np.pi * variance) / 2 - np.log(comb(S.shape[1], len(members)))
 
 
 def indclus_vaf(S, memberships, diagonal=False):

@@ -12,6 +12,7 @@ from softroot.datasets import make_rootclus
 
 
 def als(n_clusters, **options):
+    options = {"individual_penalty": 0, **options}
     return RootClus(n_clusters, proximity="similarity", search="als", random_state=0, **options)
 
 

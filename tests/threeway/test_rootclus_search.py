@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from proximity_data import ratings, real, same_label
+from proximity_data import ratings, real, same_label, sortings
 
 from reference import threeway as twin
 from softroot import RootClus, proximity
@@ -9,7 +9,8 @@ from softroot.datasets import make_rootclus
 
 
 def rootclus(n_clusters, **options):
-    return RootClus(n_clusters, **{"proximity": "similarity", "random_state": 0, **options})
+    least_squares = {"proximity": "similarity", "individual_penalty": 0, "random_state": 0}
+    return RootClus(n_clusters, **least_squares | options)
 
 
 def parts(model):
@@ -28,7 +29,7 @@ def parts(model):
         (100, 30, 10, 0.25, 1.0),
     ],
 )
-def test_defaults_solve_planted_problems(shape):
+def test_least_squares_solves_planted_problems(shape):
     *size, share, noise = shape
     for seed in range(3):
         S, truth = make_rootclus(*size, root_share=share, noise=noise, random_state=seed)
@@ -47,7 +48,7 @@ def test_defaults_solve_planted_problems(shape):
         ("kinship82", 5, "similarity", 0.032358),
     ],
 )
-def test_defaults_reach_the_best_known_loss(name, n_clusters, kind, best_known):
+def test_least_squares_reaches_the_best_known_loss(name, n_clusters, kind, best_known):
     """A regression pin: these losses are the search's own best, not published values."""
     data = real(name)
     model = rootclus(n_clusters, proximity=kind).fit(data)
@@ -146,9 +147,8 @@ def test_equal_fits_read_alike_from_any_seed():
     data = proximity.from_sortings(
         [list(row) for row in ["aabbccd", "aabbbcc", "aaabbcc", "aabcbcb"]]
     )
-    first, *others = (RootClus(4, random_state=seed).fit(data) for seed in range(8))
+    first, *others = (rootclus(4, random_state=seed).fit(data) for seed in range(8))
     assert_array_equal(first.root_labels_, [0, 0, -1, -1, -1, -1, -1])
-    assert "Weight 0 for R0" in first.result_.summary()
     for other in others:
         assert_array_equal(other.labels_, first.labels_)
         assert_array_equal(other.root_labels_, first.root_labels_)
@@ -177,8 +177,13 @@ def test_a_given_start_is_only_improved():
     assert again.loss_ <= best.loss_ + 1e-12
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_small_roots_are_found_when_individual_objects_have_a_price(seed):
-    # Cooling alone ends in three larger roots, at 0.352283.
-    model = RootClus(5, individual_penalty=0.5, random_state=seed).fit(real("kinship82"))
-    assert model.objective_ < 0.345
+@pytest.mark.parametrize("individual_penalty", [0.05, 0.3, 1])
+def test_a_root_of_one_object_escapes_no_price(individual_penalty):
+    for seed in range(5):
+        data, _ = sortings(12, 8, 4, 0.5, 0.2, seed)
+        model = rootclus(4, individual_penalty=individual_penalty, search="brief").fit(data)
+        assert 1 not in np.bincount(model.root_labels_ + 1)[1:]
+        options = {"individual_penalty": individual_penalty}
+        assert_allclose(
+            model.objective_, twin.rootclus_objective(data.values, *parts(model), **options)
+        )

@@ -22,8 +22,8 @@ struct Descent {
 
 // Runs come in waves of a fixed size, so that the thread count cannot change when they stop.
 struct RunPlan {
-  Index wave = 4;
-  Index most = 4;
+  Index wave = 1;
+  Index most = 1;
   std::optional<Index> enough_agreeing;  // Stop early once this many runs share the best fit.
   // An extra first wave of brief runs. It ends the search only if they all agree.
   bool scouts = false;

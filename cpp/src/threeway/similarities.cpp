@@ -10,7 +10,7 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-bool worth_threads(Index n_subjects, Index n_objects) {
+bool has_many_cells(Index n_subjects, Index n_objects) {
   return n_subjects * n_objects * n_objects > 200'000;
 }
 
@@ -51,7 +51,7 @@ std::optional<ProximityCell> first_asymmetry(ProximityView view, Executor& execu
   std::vector<std::optional<ProximityCell>> found(view.n_subjects);
   executor.for_each(
       view.n_subjects, [&](Index h, int) { found[h] = asymmetry_of(view, h); },
-      worth_threads(view.n_subjects, view.n_objects));
+      has_many_cells(view.n_subjects, view.n_objects));
   for (const auto& cell : found) {
     if (cell) return cell;
   }
@@ -104,7 +104,7 @@ Similarities::Similarities(ProximityView view, Proximity proximity, bool diagona
            " has two values for objects ", cell->row, " and ", cell->column,
            ". Average each matrix with its transpose if the order of a pair does not matter.");
   }
-  const bool threaded = worth_threads(n_subjects, n_objects);
+  const bool threaded = worth_threads();
   subjects.resize(n_subjects);
   std::vector<Extent> extents(n_subjects);
   const auto survey_subject = [&](Index h, int) {
@@ -159,6 +159,8 @@ Similarities::Similarities(ProximityView view, Proximity proximity, bool diagona
   tolerance = 1e-11 * std::max(pairs, 1.0);
 }
 
+bool Similarities::worth_threads() const { return has_many_cells(n_subjects, n_objects); }
+
 double Similarities::raw_constant(Index h, double constant) const {
   const Matrix& matrix = subjects[h];
   if (matrix.pairs == 0) return 0;
@@ -176,7 +178,7 @@ void Similarities::measure(const std::function<double(Index, Index, Index)>& fit
     });
     errors[h] = error;
   };
-  executor.for_each(n_subjects, measure_subject, worth_threads(n_subjects, n_objects));
+  executor.for_each(n_subjects, measure_subject, worth_threads());
 
   double error = 0;
   report.subject_vaf.assign(n_subjects, std::numeric_limits<double>::quiet_NaN());

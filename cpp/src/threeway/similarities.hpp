@@ -45,6 +45,9 @@ struct Matrix {
 struct Similarities {
   Similarities(ProximityView view, Proximity proximity, bool diagonal, Executor& executor);
 
+  // Whether one pass over the cells is long enough to share out.
+  bool worth_threads() const;
+
   // A weight, or subject h's constant, back in the caller's units.
   double raw_weight(double weight) const { return weight * unit; }
   double raw_constant(Index h, double constant) const;

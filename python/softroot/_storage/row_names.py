@@ -8,13 +8,15 @@ import numpy as np
 
 
 def take_apart(value: Any) -> dict[str, Any] | None:
-    """Split an index or a pandas scalar; None for anything else."""
+    """Split an index, a series or a pandas scalar; None for anything else."""
     import pandas as pd
 
     if value is pd.NA or value is pd.NaT:
         return {"kind": "NA" if value is pd.NA else "NaT"}
     if isinstance(value, pd.Timestamp | pd.Timedelta | pd.Period | pd.Interval):
         return {"kind": "label", "index": pd.Index([value])}
+    if isinstance(value, pd.Series):
+        return {"kind": "series", "values": value.to_numpy(), "index": value.index}
     if isinstance(value, pd.MultiIndex):
         parts = {"levels": list(map(_spelt_out, value.levels)), "codes": list(value.codes)}
         return {"kind": "multi", "names": list(value.names), **parts}
@@ -69,6 +71,8 @@ def put_together(parts: dict[str, Any]) -> Any:
             return pd.NaT
         case "label":
             return parts["index"][0]
+        case "series":
+            return pd.Series(parts["values"], parts["index"])
         case "multi":
             return pd.MultiIndex(
                 *map(_held, (parts["levels"], parts["codes"])), names=parts["names"]

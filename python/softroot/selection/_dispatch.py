@@ -33,11 +33,12 @@ def scan(estimator: Any, X: Any, *, random_state: RandomState = None, **grid: An
         The seed of the whole scan. By default the estimator's.
     **grid
         The values to try for any of the estimator's parameters, as in ``n_clusters=range(2, 7)``.
-        For RootClus, ``penalty="auto"`` and ``individual_penalty="auto"`` take their values from
-        the data. Three-way scans also take ``n_folds``, the number of parts into which the pairs
-        are split for holding out. Fuzzy scans also take ``sample_size``, the most rows that the
-        pairwise indices use (3000; None for all), and pass ``sample_weight``, ``mask``,
-        ``neighbors`` and ``spacing`` on to ``fit``.
+        For RootClus, ``penalty="auto"`` and ``individual_penalty="auto"`` take a range of numbers
+        from the data, while ``individual_penalty=["auto", 0]`` compares the default with 0.
+        Three-way scans also take ``n_folds``, the number of parts into which the pairs are split
+        for holding out (10, of which large data need only the first few). Fuzzy scans also take
+        ``sample_size``, the most rows that the pairwise indices use (3000; None for all), and pass
+        ``sample_weight``, ``mask``, ``neighbors`` and ``spacing`` on to ``fit``.
 
     Returns
     -------

@@ -1,8 +1,7 @@
 """The price of bringing each object into a root, taken one object at a time."""
 
-from copy import copy
-from dataclasses import replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +15,9 @@ from softroot.threeway._base import Floats
 def joining_penalties(estimator: RootClus, data: Proximities, free: RootClusResult) -> Floats:
     """Find the ``individual_penalty`` that pays for rooting each object, in the fit without one."""
     has_company = free.together().sum(axis=1) > 1
-    roots = np.where(has_company, free.root_labels, -1)
+    roots = np.where(
+        has_company, free.root_labels, -1
+    )  # Roots of one come last, so none is skipped.
     closeness = _mean_similarities(data, free.proximity)
     n_objects, n_clusters = len(roots), len(free.root_weights)
 
@@ -64,8 +65,15 @@ def _closest_company(
 def _objective(
     estimator: RootClus, data: Proximities, free: RootClusResult, roots: NDArray[np.int64]
 ) -> float:
-    """Search the subjects' partitions under these roots, and fit all weights to them."""
-    placer = copy(estimator).set_params(verbose=False)
-    placer.result_ = replace(free, root_labels=roots)
-    start = {"init": (roots, placer.predict(data)), "search": "als", "n_init": 1, "max_iter": 0}
-    return variant(estimator, 0, individual_penalty=0, **start).fit(data).objective_
+    """Let the subjects adapt their partitions to these roots, and fit all weights to them."""
+    fixed = quick(
+        estimator, individual_penalty=0, roots=roots, init=(free.root_labels, free.labels)
+    )
+    return fixed.fit(data).objective_
+
+
+def quick(estimator: RootClus, **params: Any) -> RootClus:
+    """Make one of many similar fits: with brief runs, unless the estimator sets its own search."""
+    if estimator.search == "anneal" and estimator.n_init == "auto":
+        params["search"] = "brief"
+    return variant(estimator, estimator.random_state, **params)

@@ -13,7 +13,7 @@ from softroot._text import format_table
 from softroot.proximity import Proximities, from_matrices
 from softroot.proximity._cells import Names
 from softroot.selection._common import progress, require_count, seed_for, variant
-from softroot.selection._joining import joining_penalties
+from softroot.selection._joining import joining_penalties, quick
 from softroot.threeway import RootClus, RootClusResult
 from softroot.threeway._base import Floats, wrapped
 
@@ -34,6 +34,11 @@ class PenaltyPath(Result):
         How contested each object is: the penalty at which it pays to put that object alone with
         its closest root or partner, starting from the fit without a penalty. It is 0 for an object
         that shares a root there. The steps cannot tell this, since they move many objects at once.
+    support : ndarray of shape (n_steps,)
+        The support of each step's weakest root; NaN without a root. At 0.5 or below, the penalty
+        has forced a root that most subjects did not make.
+    default_root_labels : ndarray of shape (n_objects,)
+        The roots of ``individual_penalty="auto"``, for comparison. They need not be a step.
     objects : tuple or None
         Names, where the input had them.
     """
@@ -42,6 +47,8 @@ class PenaltyPath(Result):
     root_labels: NDArray[np.int64]
     vaf: Floats
     joins_at: Floats
+    support: Floats
+    default_root_labels: NDArray[np.int64]
     objects: Names | None
 
     @property
@@ -50,11 +57,12 @@ class PenaltyPath(Result):
         return (self.root_labels >= 0).sum(axis=1)
 
     def to_frame(self) -> Any:
-        """Tabulate ``joins_at`` and each object's last root, least contested first."""
+        """Tabulate ``joins_at`` and each object's last and default roots, least contested first."""
         import pandas as pd
 
         index = pd.Index(self.objects or range(len(self.joins_at)), name="object")
-        frame = pd.DataFrame({"joins_at": self.joins_at, "root": self.root_labels[-1]}, index)
+        roots = {"root": self.root_labels[-1], "default_root": self.default_root_labels}
+        frame = pd.DataFrame({"joins_at": self.joins_at, **roots}, index)
         return frame.sort_values("joins_at", kind="stable")
 
     def summary(self) -> str:
@@ -65,11 +73,17 @@ class PenaltyPath(Result):
         for penalty, group in groupby(order, lambda i: f"{self.joins_at[i]:8.4g}"):
             lines.append(wrapped(f"{penalty}  {', '.join(names[list(group)])}"))
         table = {"individual_penalty": self.penalties, "vaf": self.vaf, "in_roots": self.n_in_roots}
-        heading, *rows = format_table(table)
+        heading, *rows = format_table(table | {"support": self.support})
         lines += ["", f"{heading}  roots of the best fit"]
+
+        def listed(roots: NDArray[np.int64]) -> str:
+            members = (", ".join(names[roots == j]) for j in range(roots.max() + 1))
+            return " ".join(f"{{{root}}}" for root in members)
+
         for row, roots in zip(rows, self.root_labels, strict=True):
-            listed = (", ".join(names[roots == j]) for j in range(roots.max() + 1))
-            lines.append(wrapped(row + "  " + " ".join(f"{{{root}}}" for root in listed)))
+            lines.append(wrapped(f"{row}  {listed(roots)}"))
+        default = listed(self.default_root_labels) or "none"
+        lines += ["", wrapped(f'Roots of individual_penalty="auto": {default}')]
         return "\n".join(lines)
 
 
@@ -79,7 +93,8 @@ def penalty_path(
     """Follow a RootClus fit from ``individual_penalty=0`` until every object is in a root.
 
     Each fit's objective is a straight line in the penalty. The next fit is made where two lines
-    cross, so the steps are found without a grid.
+    cross, so the steps are found without a grid. It starts from those two fits, with brief runs
+    unless the estimator sets ``search`` or ``n_init``.
 
     Parameters
     ----------
@@ -88,7 +103,8 @@ def penalty_path(
     X : array-like or Proximities
         The data, as for ``fit``.
     max_fits : int, default=50
-        The path is refined, largest jump first, until it is complete or has used this many fits.
+        The path is refined, largest jump first, until it is complete or has tried this many
+        penalties.
     random_state : int, RandomState or Generator, optional
         The seed. By default the estimator's.
 
@@ -98,15 +114,22 @@ def penalty_path(
     """
     if not isinstance(estimator, RootClus):
         raise TypeError(f"estimator must be a RootClus, got {estimator!r}.")
+    if estimator.roots is not None:
+        raise ValueError(
+            "roots must be None for a penalty path, since no penalty moves fixed roots."
+        )
     require_count("max_fits", max_fits, 2)
     data = from_matrices(X)
     seeded = variant(estimator, seed_for(estimator, random_state), verbose=estimator.verbose)
     free, lines, starts = _trace(seeded, data, "individual_penalty", max_fits)
+    default = variant(seeded, seeded.random_state, individual_penalty="auto")
     return PenaltyPath(
         penalties=starts,
         root_labels=np.array([line.result.root_labels for line in lines]),
         vaf=np.array([line.result.vaf for line in lines]),
         joins_at=joining_penalties(seeded, data, free),
+        support=np.array([np.fmin.reduce(line.result._observed("root_support")) for line in lines]),
+        default_root_labels=default.fit(data).root_labels_,
         objects=data.objects,
     )
 
@@ -133,22 +156,27 @@ def _trace(
     estimator: RootClus, data: Proximities, name: str, max_fits: int
 ) -> tuple[RootClusResult, list[_Line], Floats]:
     """Find the fit at 0, those that are best as one penalty rises, and where each takes over."""
+    is_auto = estimator.individual_penalty == "auto"
+    individual_penalty = 0.0 if is_auto else float(estimator.individual_penalty)
 
-    def fit(value: float) -> _Line:
-        result = variant(estimator, estimator.random_state, **{name: value}).fit(data).result_
-        prices = {"penalty": estimator.penalty, "individual_penalty": estimator.individual_penalty}
-        amounts = {
-            "penalty": result.n_roots / result.variance_share,
-            "individual_penalty": np.mean(result.root_labels < 0),
-        }
-        other = "penalty" if name != "penalty" else "individual_penalty"
-        return _Line(amounts[name], 1 - result.vaf + prices[other] * amounts[other], result)
+    def fit(value: float, neighbor: _Line | None = None) -> _Line:
+        params: dict[str, Any] = {name: value}
+        if neighbor:
+            params["init"] = neighbor.result.root_labels, neighbor.result.labels
+        result = quick(estimator, **params).fit(data).result_
+        roots = result.n_roots / result.variance_share
+        unshared = float(np.mean(result.together().sum(axis=1) < 2))
+        if name == "individual_penalty":
+            return _Line(unshared, 1 - result.vaf + estimator.penalty * roots, result)
+        # "auto" keeps a root while the variance that it accounts for exceeds the penalty.
+        explained = result._observed("root_vaf") if is_auto else result.vaf
+        return _Line(roots, 1 - explained + individual_penalty * unshared, result)
 
     first = fit(0.0)
     # Here one object, or one root, costs more than the whole variance and the other penalty.
     n_objects, share = data.shape[1], first.result.variance_share
     if name == "penalty":
-        top = 2 * share * (1 + estimator.individual_penalty)
+        top = 2 * share * (1 + individual_penalty)
     else:
         top = 2 * n_objects * (1 + estimator.penalty / share)
     lines, tried = _lower_envelope([first, fit(top)]), set()
@@ -158,7 +186,12 @@ def _trace(
             break
         steeper, flatter = max(gaps, key=lambda gap: gap[0].slope - gap[1].slope)
         tried.add((steeper.slope, flatter.slope))
-        lines = _lower_envelope([*lines, fit(steeper.crossing(flatter))])
+        value = steeper.crossing(flatter)
+        for neighbor in steeper, flatter:
+            found = fit(value, neighbor)
+            lines = _lower_envelope([*lines, found])
+            if any(line is found for line in lines) and flatter.slope < found.slope < steeper.slope:
+                break
     return first.result, lines, np.array([0.0, *(a.crossing(b) for a, b in pairwise(lines))])
 
 

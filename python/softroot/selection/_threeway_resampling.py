@@ -8,9 +8,10 @@ import numpy as np
 from softroot._estimator import Result
 from softroot._run import RandomState
 from softroot._text import format_table
-from softroot.proximity import from_matrices
+from softroot.proximity import Proximities, from_matrices
 from softroot.proximity._cells import Names
 from softroot.selection._common import progress, require_count, seed_for, variant
+from softroot.threeway import RootClus
 from softroot.threeway._base import Floats, ThreeWayEstimator
 
 
@@ -56,7 +57,7 @@ class PairStability(Result):
 
 def bootstrap_subjects(estimator: Any, X: Any, n_resamples: int, seed: int) -> PairStability:
     """Do :func:`softroot.selection.bootstrap` for a three-way estimator."""
-    data = from_matrices(X)
+    data = replace(from_matrices(X), piles=None)
     if len(data) < 2:
         raise ValueError("A bootstrap over subjects needs at least 2 subjects, got 1.")
     variant(estimator, seed, max_iter=0, n_init=1).fit(data)  # Says what is wrong with the whole.
@@ -89,31 +90,53 @@ class PermutationBaseline(Result):
         The VAF on each permutation.
     permute : str
         What was permuted.
+    root_vaf : float or None
+        Where the roots are what is tested, the variance that they alone account for; else None.
+    permuted_root_vaf : ndarray of shape (n_permutations,) or None
+        The same on each permutation.
     """
 
     vaf: float
     permuted_vaf: Floats
     permute: str
+    root_vaf: float | None = None
+    permuted_root_vaf: Floats | None = None
 
     @property
     def p_value(self) -> float:
-        """The share of all arrangements, the real one included, that fit at least as well."""
-        return float(np.mean(np.append(self.permuted_vaf, self.vaf) >= self.vaf - 1e-9))
+        """The share of all arrangements, the real one included, that score at least as well.
+
+        The score is ``root_vaf`` where there is one, and else the VAF.
+        """
+        scores = np.append(self.permuted_vaf, self.vaf)
+        if self.root_vaf is not None and self.permuted_root_vaf is not None:
+            scores = np.append(self.permuted_root_vaf, self.root_vaf)
+        return float(np.mean(scores >= scores[-1] - 1e-9))
 
     def to_frame(self) -> Any:
         """Return the permutations' VAFs as a pandas data frame."""
         import pandas as pd
 
-        return pd.DataFrame({"permuted_vaf": self.permuted_vaf})
+        frame = pd.DataFrame({"permuted_vaf": self.permuted_vaf})
+        if self.permuted_root_vaf is None:
+            return frame
+        return frame.assign(permuted_root_vaf=self.permuted_root_vaf)
 
     def summary(self) -> str:
-        """Put the VAF beside its baseline."""
-        permuted = self.permuted_vaf
-        return (
-            f"VAF {self.vaf:.4f}, against {permuted.mean():.4f} ({permuted.min():.4f} to "
-            f"{permuted.max():.4f}) in {len(permuted)} permutations of each subject's "
-            f"{self.permute}; p = {self.p_value:.3g}"
+        """Put the VAF, and that of the roots, beside their baselines."""
+        text = (
+            f"VAF {_against(self.vaf, self.permuted_vaf)} in {len(self.permuted_vaf)} permutations "
+            f"of each subject's {self.permute}"
         )
+        if self.root_vaf is not None and self.permuted_root_vaf is not None:
+            text += f"\nVAF of the roots alone {_against(self.root_vaf, self.permuted_root_vaf)}"
+        return f"{text}; p = {self.p_value:.3g}"
+
+
+def _against(score: float, permuted: Floats) -> str:
+    return (
+        f"{score:.4f}, against {permuted.mean():.4f} ({permuted.min():.4f} to {permuted.max():.4f})"
+    )
 
 
 def permutation_baseline(
@@ -125,6 +148,10 @@ def permutation_baseline(
     random_state: RandomState = None,
 ) -> PermutationBaseline:
     """Find the VAF that a three-way model reaches on data without structure.
+
+    RootClus fits each subject well whether or not they share anything, and its roots cost VAF. So
+    it is judged by the variance that the roots alone account for. Only with a number for
+    ``individual_penalty`` and ``permute="pairs"`` is it judged, like IndClus, by its VAF.
 
     Parameters
     ----------
@@ -153,12 +180,19 @@ def permutation_baseline(
     data = from_matrices(X)
     seed = seed_for(estimator, random_state)
     model = variant(estimator, seed)
-    vaf = model.fit(data).vaf_
+    tests_roots = isinstance(model, RootClus) and (
+        permute == "objects" or model.individual_penalty == "auto" or model.roots is not None
+    )
+
+    def score(arrangement: Proximities) -> tuple[float, float]:
+        result = model.fit(arrangement).result_
+        return result.vaf, result.root_vaf if tests_roots else np.nan
+
+    scores = [score(data)]
 
     rng = np.random.default_rng(seed)
-    permuted = replace(data, values=data.values.copy())
+    permuted = replace(data, values=data.values.copy(), piles=None)
     lower = np.tri(data.shape[1], k=-1, dtype=bool)
-    vafs = []
     for _ in progress(range(n_permutations), estimator, "permuting"):
         for matrix in permuted.values:
             if permute == "pairs":
@@ -167,5 +201,12 @@ def permutation_baseline(
             else:
                 order = rng.permutation(len(matrix))
                 matrix[:] = matrix[order[:, None], order]
-        vafs.append(model.fit(permuted).vaf_)
-    return PermutationBaseline(vaf=vaf, permuted_vaf=np.array(vafs), permute=permute)
+        scores.append(score(permuted))
+    vafs, root_vafs = np.transpose(scores)
+    return PermutationBaseline(
+        vaf=float(vafs[0]),
+        permuted_vaf=vafs[1:],
+        permute=permute,
+        root_vaf=float(root_vafs[0]) if tests_roots else None,
+        permuted_root_vaf=root_vafs[1:] if tests_roots else None,
+    )

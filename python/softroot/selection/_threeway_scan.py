@@ -17,21 +17,31 @@ RULE = (
     "within one standard error of the lowest"
 )
 
+_DEFAULT_FOLDS = 10
+# This many held-out values give a squared error to about 1%, so further folds only cost time.
+_ENOUGH_HELD_OUT = 20_000
 
-def scan_threeway(estimator: Any, X: Any, seed: int, n_folds: int = 10, **grid: Any) -> Scan:
+
+def scan_threeway(
+    estimator: Any, X: Any, seed: int, n_folds: int | None = None, **grid: Any
+) -> Scan:
     """Do :func:`softroot.selection.scan` for a three-way estimator."""
-    require_count("n_folds", n_folds, 2)
+    if n_folds is not None:
+        require_count("n_folds", n_folds, 2)
     data = from_matrices(X)
     if not grid:
         grid = {"n_clusters": range(1, min(8, data.shape[1] // 2) + 1)}
     candidates = _candidates(estimator, data, seed, grid)
-    folds = _folds(data, n_folds, seed)
+    folds = _folds(data, n_folds or _DEFAULT_FOLDS, seed)
+    if n_folds is None:
+        per_fold = int(np.count_nonzero(folds == 0)) // 2
+        n_folds = min(_DEFAULT_FOLDS, -(-_ENOUGH_HELD_OUT // per_fold))
 
     fits, rows, errors = [], [], []
     for params in progress(candidates, estimator, "scanning"):
         fit = variant(estimator, seed, **params).fit(data)
         fits.append(fit)
-        errors.append(_held_out_errors(variant(estimator, seed, **params), data, folds))
+        errors.append(_held_out_errors(variant(estimator, seed, **params), data, folds, n_folds))
         scores = {"vaf": fit.vaf_, "n_parameters": fit.result_.n_parameters}
         if isinstance(fit, RootClus):
             scores |= {"n_roots": fit.result_.n_roots, "n_in_roots": (fit.root_labels_ >= 0).sum()}
@@ -52,14 +62,16 @@ def scan_threeway(estimator: Any, X: Any, seed: int, n_folds: int = 10, **grid: 
 def _candidates(
     estimator: Any, data: Proximities, seed: int, grid: dict[str, Any]
 ) -> list[dict[str, Any]]:
-    """List the combinations, giving each its own grid for any penalty that is "auto"."""
+    """List the combinations, giving each its own grid for any penalty that is "auto".
+
+    Within a list, "auto" is a value like any other: the estimator's default.
+    """
     candidates = combinations(estimator, grid)
     for name in ("individual_penalty", "penalty"):
+        if not (isinstance(grid.get(name), str) and grid[name] == "auto"):
+            continue
         expanded = []
         for params in candidates:
-            if params.get(name) != "auto":
-                expanded.append(params)
-                continue
             known = params | {key: 0.0 for key in ("penalty", name) if params.get(key) == "auto"}
             values = penalty_grid(variant(estimator, seed, **known), data, name)
             expanded += [params | {name: value} for value in values]
@@ -83,8 +95,10 @@ def _folds(data: Proximities, n_folds: int, seed: int) -> NDArray[np.integer[Any
     return folds
 
 
-def _held_out_errors(estimator: Any, data: Proximities, folds: NDArray[Any]) -> NDArray[np.float64]:
-    """Sum each pair's squared errors when held out, as shares of the variance within subjects."""
+def _held_out_errors(
+    estimator: Any, data: Proximities, folds: NDArray[Any], n_folds: int
+) -> NDArray[np.float64]:
+    """Sum each pair's squared errors over the first folds, as shares of those folds' variance."""
     lower = np.tri(data.shape[1], k=-1, dtype=bool)
     observed = [matrix[lower & (own >= 0)] for matrix, own in zip(data.values, folds, strict=True)]
     unit = max(np.ptp(values) for values in observed if values.size)
@@ -92,9 +106,10 @@ def _held_out_errors(estimator: Any, data: Proximities, folds: NDArray[Any]) -> 
     del observed
 
     errors = np.zeros(lower.sum())
-    for fold in range(int(folds.max()) + 1):
+    for fold in range(n_folds):
         held = folds == fold
         fit = estimator.fit(replace(data, values=np.where(held, np.nan, data.values)))
         for residuals, own in zip(fit.result_.residuals(data), held, strict=True):
             errors += np.where(own, residuals / unit, 0)[lower] ** 2
-    return errors / variation
+    held_share = np.count_nonzero((folds >= 0) & (folds < n_folds)) / np.count_nonzero(folds >= 0)
+    return errors / (variation * held_share)

@@ -176,10 +176,11 @@ class ThreeWayResult(Result):
     def _object_names(self) -> Sequence[Name]:
         return self.objects or range(self.n_objects)
 
-    def _listed(self, members: NDArray[np.bool_], most: int = 60) -> str:
-        places = np.flatnonzero(members)
-        listed = ", ".join(str(self._object_names[i]) for i in places[:most])
-        return listed + (f" and {len(places) - most} more" if len(places) > most else "")
+    def _listed(
+        self, members: NDArray[np.bool_], most: int = 60, notes: Sequence[str] | None = None
+    ) -> str:
+        names, places = self._object_names, np.flatnonzero(members).tolist()
+        return listing([f"{names[i]}{notes[i] if notes else ''}" for i in places], most)
 
     def _heading(self, model: str) -> list[str]:
         n_subjects, n_clusters = self.subject_weights.shape
@@ -193,14 +194,22 @@ class ThreeWayResult(Result):
         ]
         if not self.converged:
             lines.append(f"Stopped by max_iter after {counted(self.n_iter, 'iteration')}")
+        # A table that was read the wrong way round fits just as well, and only shows here.
+        for what, names in ("Objects", self.objects), ("Subjects", self.subjects):
+            if names:
+                lines.append(wrapped(f"{what}: {listing(names, 6)}"))
         return lines
 
-    def _subject_lines(self, describe: Callable[[int], str], most: int | None) -> list[str]:
+    def _subject_lines(
+        self, describe: Callable[[int], str], most: int | None, agreement: Floats | None = None
+    ) -> list[str]:
         names = self._subject_names[:most]
         lines = []
         for h, name in enumerate(names):
             vaf = self.subject_vaf[h]
             fit = "no variance" if np.isnan(vaf) else f"VAF {vaf:.3f}"
+            if agreement is not None and not np.isnan(agreement[h]):
+                fit += f", agreement {agreement[h]:.2f}"
             lines.append(wrapped(f"  {name} ({fit}): {describe(h)}"))
         if hidden := len(self.constants) - len(names):
             lines.append(f"  and {hidden} more: summary(max_subjects=None) shows all")
@@ -210,6 +219,12 @@ class ThreeWayResult(Result):
 def counted(count: int, noun: str) -> str:
     """Put a noun after its number."""
     return f"{count} {noun}" + "s" * (count != 1)
+
+
+def listing(items: Sequence[Any], most: int) -> str:
+    """List the first few items, and count the rest."""
+    hidden = len(items) - most
+    return ", ".join(map(str, items[:most])) + (f" and {hidden} more" if hidden > 0 else "")
 
 
 def wrapped(line: str) -> str:
@@ -229,15 +244,20 @@ def stated_proximity(proximity: str | None, data: Proximities) -> str | None:
     return data.proximity if proximity is None else proximity
 
 
-def as_labels(values: Any, shapes: Iterable[tuple[int, ...]], allowed: str) -> NDArray[np.int64]:
-    """Check the type and shape of a start; the core checks its range."""
-    array = np.asarray(values)
+def as_labels(
+    values: Any, shapes: Iterable[tuple[int, ...]], allowed: str, name: str = "init"
+) -> NDArray[np.int64]:
+    """Check the type and shape of labels that a user gives; the core checks their range."""
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise ValueError(f"{name} must be {allowed}, got {values!r}.") from None
     whole = array.dtype.kind in "biu" or (
         array.dtype.kind == "f" and (array == array.round()).all()
     )
     if not whole or array.shape not in shapes:
         found = repr(values) if array.ndim == 0 else f"{array.dtype} of shape {array.shape}"
-        raise ValueError(f"init must be {allowed}, got {found}.")
+        raise ValueError(f"{name} must be {allowed}, got {found}.")
     return (
         array.clip(-(2**31), 2**31).astype(np.int64)
         if array.dtype.kind == "f"

@@ -10,7 +10,9 @@ from softroot._estimator import FromResult
 from softroot._options import Auto, Proximity, RootClusInit, RootClusSearch
 from softroot._run import RandomState, running
 from softroot.proximity import from_matrices
-from softroot.threeway._base import Floats, ThreeWayEstimator, as_labels
+from softroot.threeway._base import Floats, ThreeWayEstimator
+from softroot.threeway._given_roots import fixed_roots, start
+from softroot.threeway._root_names import suggested_names
 from softroot.threeway._rootclus_result import RootClusResult
 
 
@@ -30,24 +32,30 @@ class RootClus(ThreeWayEstimator):
         :func:`softroot.proximity.from_sortings`.
     penalty : float, default=0
         The price of each non-empty root, in units of the loss.
-    individual_penalty : float, default=0
-        The price of leaving all objects out of the roots, in units of VAF; each pays its share.
-        Sortings need it, and :func:`softroot.selection.penalty_path` shows its whole range.
+    individual_penalty : "auto" or float, default="auto"
+        "auto" finds the roots that most subjects share, beyond chance. A number is the price of
+        leaving all objects out of the roots, in units of VAF, of which each pays its share; 0 is
+        the paper's least squares.
+    roots : lists of objects, dict of such lists, or root labels, optional
+        Roots of your own, which are held fixed: a hypothesis, or another fit's ``result_.roots``.
+        Objects go by name, or by number if the data have no names. A dictionary's keys name the
+        roots.
     diagonal : bool, default=False
         Whether to fit each object's proximity to itself.
-    search : {"anneal", "als"}, default="anneal"
-        "anneal" cools, tries other roots and ends in alternating least squares. "als" is the
-        latter alone, which stops at the first local optimum.
+    search : {"anneal", "brief", "als"}, default="anneal"
+        "anneal" cools, tries other roots and ends in alternating least squares. "brief" does so
+        with little patience. "als" is the last step alone, which stops at the first local optimum.
     init : {"auto", "mean", "random"}, array or pair of arrays, default="auto"
         "mean" grows the first roots from the mean matrix and "random" draws all labels; "auto" is
         the first for annealing and the second for plain ALS. Or a start: ``root_labels``,
         ``labels``, or ``(root_labels, labels)``.
     n_init : int or "auto", default="auto"
-        The number of runs. "auto" anneals until several runs agree, or to a limit set by the
-        problem's size, and gives plain ALS 100 starts (one, from a given start).
+        The number of runs. With a number for ``individual_penalty``, "auto" anneals until four
+        runs agree, or to a limit set by the problem's size; otherwise it makes four brief runs.
+        It gives plain ALS 100 starts. Brief runs and plain ALS use a given start once.
     max_iter : int, default=300
-        The most iterations of alternating least squares in a run. With ``search="als"``, 0 only
-        fits the weights of the start.
+        The most iterations of alternating least squares in a run. With ``search="als"`` and a
+        start in ``init``, 0 only fits the weights.
     tol : float, default=1e-9
         It stops once an iteration gains no more than this share of the variance.
     n_threads : int, optional
@@ -60,7 +68,7 @@ class RootClus(ThreeWayEstimator):
     Attributes
     ----------
     result_ : RootClusResult
-        The whole fit, with ``summary()``, ``to_frame()``, ``fitted()`` and ``residuals(X)``.
+        The whole fit, with the roots' support, ``summary()``, data frames and ``residuals(X)``.
     root_labels_ : ndarray of shape (n_objects,)
         Each object's root, or -1.
     labels_ : ndarray of shape (n_subjects, n_objects)
@@ -92,7 +100,8 @@ class RootClus(ThreeWayEstimator):
         *,
         proximity: Proximity | None = None,
         penalty: float = 0.0,
-        individual_penalty: float = 0.0,
+        individual_penalty: float | Auto = "auto",
+        roots: Any = None,
         diagonal: bool = False,
         search: RootClusSearch = "anneal",
         init: RootClusInit | Auto | ArrayLike = "auto",
@@ -107,6 +116,7 @@ class RootClus(ThreeWayEstimator):
         self.proximity = proximity
         self.penalty = penalty
         self.individual_penalty = individual_penalty
+        self.roots = roots
         self.diagonal = diagonal
         self.search = search
         self.init = init
@@ -133,9 +143,16 @@ class RootClus(ThreeWayEstimator):
         """
         data = from_matrices(X)
         params = self._core_params()
+        names, rule = None, "auto" if isinstance(self.individual_penalty, str) else "penalty"
         if not isinstance(self.init, str):
-            params |= _start(params.pop("init"), *data.shape[:2])
-        self.result_ = RootClusResult(**self._fit_with(_core.fit_rootclus, data, params))
+            params |= start(params.pop("init"), data)
+            rule = "penalty" if self.max_iter == 0 else rule
+        if self.roots is not None:
+            params["roots"], names = fixed_roots(self.roots, data)
+            rule = "fixed"
+        fields = self._fit_with(_core.fit_rootclus, data, params)
+        names = names or suggested_names(data.piles, fields["root_labels"])
+        self.result_ = RootClusResult(**fields, root_rule=rule, root_names=names)
         return self
 
     def fit_predict(self, X: Any, y: Any = None) -> NDArray[np.int64]:
@@ -159,18 +176,3 @@ class RootClus(ThreeWayEstimator):
         data = result._aligned(X)
         with running(self.n_threads, verbose=self.verbose) as run:
             return _core.predict_rootclus(result, data.values, run)
-
-
-def _start(init: Any, n_subjects: int, n_objects: int) -> dict[str, NDArray[np.int64]]:
-    shapes = {"init_root_labels": (n_objects,), "init_labels": (n_subjects, n_objects)}
-    allowed = (
-        f"'auto', 'mean', 'random', integer root labels of shape {(n_objects,)}, labels of shape "
-        f"{(n_subjects, n_objects)}, or a pair of both"
-    )
-    if isinstance(init, tuple | list) and len(init) == 2 and np.ndim(init[1]) == 2:
-        return {
-            name: as_labels(part, [shape], allowed)
-            for (name, shape), part in zip(shapes.items(), init, strict=True)
-        }
-    labels = as_labels(init, shapes.values(), allowed)
-    return {name: labels for name, shape in shapes.items() if shape == labels.shape}

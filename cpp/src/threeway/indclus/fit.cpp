@@ -3,6 +3,7 @@
 #include "runtime/checks.hpp"
 #include "runtime/memory.hpp"
 #include "softroot/indclus.hpp"
+#include "threeway/budgets.hpp"
 #include "threeway/indclus/search.hpp"
 
 namespace softroot {
@@ -42,13 +43,8 @@ Clusters search(const Similarities& data, const IndClusOptions& options, Executo
   const bool given = !options.init_memberships.empty();
   if (given) check_memberships(options.init_memberships, "init", data.n_objects * size);
 
-  // In proportion to the time of one trial. The effort depends on the shape alone, never on a
-  // clock.
-  const double n_objects = data.n_objects, n_subjects = data.n_subjects;
-  const double work = n_objects * size * size +
-                      n_subjects * (n_objects * (size + n_objects / 4) + size * size * size / 6.0);
-  const auto n_trials = static_cast<Index>(std::clamp(3e7 / work, 10.0 * size, 200.0 * size));
-  RunPlan plan{4, 4 * static_cast<Index>(std::clamp(6e7 / (work * n_trials), 1.0, 6.0)), 3};
+  const IndClusBudget budget(data, size);
+  RunPlan plan = budget.runs;
   if (given && options.max_iter == 0) plan.most = 1;
   if (options.n_init) plan = {plan.wave, *options.n_init, {}};
 
@@ -56,7 +52,7 @@ Clusters search(const Similarities& data, const IndClusOptions& options, Executo
     Cover cover(data, size, executor);
     if (given) cover.assign(options.init_memberships);
     for (Index k = 0; k < size && !given; ++k) regrow(cover, k, random);
-    if (options.max_iter > 0) anneal(cover, n_trials, random);
+    if (options.max_iter > 0) anneal(cover, budget.n_trials, random);
     const double small = std::max(options.tol * data.variation, data.tolerance);
     Descent descent = alternate(cover, options.max_iter, small, random);
     return Clusters{cover.memberships(), std::move(descent)};

@@ -59,7 +59,7 @@ Descent alternate(State& state, const RootSeeder& seeder, const ThreeWayOptions&
     // Alternating crawls where a root nearly fills its cluster, so finish the weights exactly.
     const bool stalled = !moved || before - state.objective() <= small;
     if (stalled || iteration + 1 == options.max_iter) state.fit_weights();
-    if (stalled) try_whole_roots(state, seeder, random);
+    if (stalled && !state.problem().has_fixed_roots()) try_whole_roots(state, seeder, random);
     descent.objectives.push_back(state.objective());
     descent.converged = before - descent.objective() <= small;
   }

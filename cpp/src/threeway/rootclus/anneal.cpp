@@ -53,56 +53,25 @@ void move_roots(State& state, const RootSeeder& seeder, Trial kind, Random& rand
 
 }  // namespace
 
-Effort::Effort(const Problem& problem) {
-  // In proportion to the time of one trial of other roots: judging objects, and moving some.
-  const double n_objects = problem.data.n_objects;
-  const double work = problem.data.n_subjects * n_objects * (problem.n_clusters + n_objects / 10);
-  const auto affordable = [&](double budget, double least, double most) {
-    return static_cast<Index>(std::clamp(budget / work, least, most));
-  };
-  // Tiny problems cost little anyway, and with these prices brief runs agree on the wrong fit.
-  scouts = work > 1000 && problem.individual_price == 0 && problem.root_price == 0;
-  hot_sweeps = 20;
-  subject_patience = std::max<Index>(20, 3 * problem.n_clusters);
-  root_patience = std::max(affordable(3e5, 40, 80), 5 * problem.n_clusters);
-  most_root_trials = affordable(3e8, 10, 300);
-  enough_agreeing = affordable(6e3, 3, 6);
-  most_runs = 4 * affordable(2e5, work < 1e6 ? 2 : 1, 6);
-  if (problem.individual_price == 0) return;
-  // Many sets of small roots then fit almost alike, and a few long runs sort them out best.
-  root_patience = std::max(root_patience, affordable(1e6, 40, 140));
-  most_root_trials = affordable(3e8, 10, 900);
-  enough_agreeing = affordable(6e4, 3, 6);
-  most_runs = std::min(most_runs, 4 * affordable(1.5e4, 2, 6));
-}
-
-Effort Effort::brief() const {
-  Effort effort = *this;
-  effort.hot_sweeps = 12;
-  effort.subject_patience = subject_patience / 2;
-  effort.root_patience = root_patience / 12;
-  effort.most_root_trials = std::min(most_root_trials, 4 * effort.root_patience);
-  return effort;
-}
-
-void anneal(State& state, const Effort& effort, Random& random) {
+void anneal(State& state, Random& random) {
   state.fit_weights();
   SubjectSearch search(state, random);
   for (Subject& subject : state.subjects) search.descend(subject);
   state.fit_weights();
-  cool(state, 2, effort.hot_sweeps, random);
+  cool(state, 2, kCoolingSweeps, random);
 }
 
 void refine(State& state, const RootSeeder& seeder, const Effort& effort, Random& random) {
   const double tolerance = state.problem().data.tolerance;
   shake_subjects(state, effort.subject_patience, random);
+  if (state.problem().has_fixed_roots()) return;
   State trial = state;
   for (Index count = 0, failures = 0;
        count < effort.most_root_trials && failures < effort.root_patience; ++count) {
     trial = state;
     const Trial kind = draw_trial(state.problem(), random);
     if (kind == Trial::reheat) {
-      cool(trial, std::pow(4, random.uniform()), effort.hot_sweeps / 4, random);
+      cool(trial, std::pow(4, random.uniform()), kCoolingSweeps / 4, random);
     } else if (kind == Trial::scatter) {
       scatter(trial, random);
     } else {

@@ -25,6 +25,14 @@ std::vector<Labels> rows_of(const Labels& labels, Index n_objects) {
   return rows;
 }
 
+std::vector<Members> members_of(const Labels& labels, Index n_clusters) {
+  std::vector<Members> members(n_clusters);
+  for (std::size_t i = 0; i < labels.size(); ++i) {
+    if (labels[i] != kNone) members[labels[i]].push_back(i);
+  }
+  return members;
+}
+
 Labels match_by_overlap(const std::vector<double>& overlaps, Index size) {
   std::vector<Index> cells;
   for (Index cell = 0; cell < size * size; ++cell) {

@@ -7,6 +7,7 @@
 namespace softroot::threeway {
 
 using Labels = std::vector<Index>;
+using Members = std::vector<Index>;  // Of a set of objects.
 constexpr Index kNone = -1;
 
 // Refuses a caller's labels unless there are `count` of them, each kNone or a cluster.
@@ -14,6 +15,9 @@ void check_labels(const Labels& labels, const char* name, Index count, Index n_c
 
 // Splits subjects x objects labels by subject.
 std::vector<Labels> rows_of(const Labels& labels, Index n_objects);
+
+// The objects that have each label.
+std::vector<Members> members_of(const Labels& labels, Index n_clusters);
 
 // For each row of a square table of overlaps, a column of its own: the largest overlaps first, and
 // in a tie the earliest.

@@ -21,7 +21,7 @@ RootSeeder::RootSeeder(const Problem& problem)
       if (l != i) mean_[i * n_objects_ + l] = static_cast<float>(sums[l] / (counts[l] + 1));
     }
   };
-  problem.executor.for_each(n_objects_, average_row, problem.data.pairs > 1e5);
+  problem.executor.for_each(n_objects_, average_row, problem.data.worth_threads());
 }
 
 Index RootSeeder::nearest(Index i) const {
@@ -63,21 +63,6 @@ void RootSeeder::open(Labels& roots, Index j, Index n_tries, double strictness,
                              [&](Index a, Index b) { return links[a] < links[b]; });
     if (size > 1 && links[next] <= strictness * 2 * sum / (size - 1)) return;
   }
-}
-
-void RootSeeder::open_apart(Labels& roots, Index j, Random& random) const {
-  Index farthest = kNone;
-  double least = std::numeric_limits<double>::infinity();
-  for (Index tries = 1 + random.below(2 * n_objects_); tries > 0; --tries) {
-    const Index i = random.below(n_objects_);
-    if (roots[i] != kNone) continue;
-    double link = 0;
-    for (Index l = 0; l < n_objects_; ++l) link += (roots[l] != kNone) * similarity(i, l);
-    if (link >= least) continue;
-    least = link;
-    farthest = i;
-  }
-  if (farthest != kNone) roots[farthest] = j;
 }
 
 Labels RootSeeder::first_roots(Random& random) const {

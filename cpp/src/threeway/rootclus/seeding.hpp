@@ -17,9 +17,6 @@ class RootSeeder {
   // similarity a newcomer must come.
   void open(Labels& roots, Index j, Index n_tries, double strictness, Random& random) const;
 
-  // Makes root j of one object, which is as unlike those in the roots as a random sample allows.
-  void open_apart(Labels& roots, Index j, Random& random) const;
-
   // Roots for the start of a run.
   Labels first_roots(Random& random) const;
 

@@ -153,13 +153,16 @@ double State::error() const {
   return error;
 }
 
+Index State::n_unshared() const {
+  Index count = problem_->data.n_objects;
+  for (const Index size : root_sizes_) count -= size > 1 ? size : 0;
+  return count;
+}
+
 double State::penalties() const {
-  Index n_roots = 0, n_individual = problem_->data.n_objects;
-  for (const Index size : root_sizes_) {
-    n_roots += size > 0;
-    n_individual -= size;
-  }
-  return n_roots * problem_->root_price + n_individual * problem_->individual_price;
+  const Index n_roots =
+      problem_->n_clusters - std::count(root_sizes_.begin(), root_sizes_.end(), 0);
+  return n_roots * problem_->root_price + n_unshared() * problem_->individual_price;
 }
 
 }  // namespace softroot::threeway

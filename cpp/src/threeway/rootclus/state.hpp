@@ -15,6 +15,9 @@ struct Problem {
   double root_price;
   double individual_price;
   std::vector<char> judged;  // By anyone. Other objects never enter a root.
+  Labels fixed_roots = {};   // If not empty, only the subjects' partitions are searched.
+
+  bool has_fixed_roots() const { return !fixed_roots.empty(); }
 };
 
 // The discrete part of a fit, from which a State can be rebuilt.
@@ -38,6 +41,8 @@ class State {
   double root_weight(Index j) const { return root_weights_[j]; }
   const Groups& root_groups(Index h) const { return root_groups_[h]; }
   std::vector<Index> individual_objects() const;
+  // The objects that pay the individual price: those in no root, and those alone in one.
+  Index n_unshared() const;
 
   // Puts object i in root j, and so in everyone's cluster j; kNone frees it where it stands.
   void set_root(Index i, Index j);

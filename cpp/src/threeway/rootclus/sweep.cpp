@@ -20,9 +20,14 @@ class Choices {
     if (i % 16 == 0) problem.executor.checkpoint();
     const Index own_root = state.roots()[i];
     for (Index j = 0; j < size_; ++j) {
-      const bool opens = state.root_size(j) == (own_root == j);
-      overall[j] = opens ? -problem.root_price : 0;
-      if (!problem.judged[i]) overall[j] = -std::numeric_limits<double>::infinity();
+      // An object alone in a root pays like one outside, until a second joins it.
+      const Index others = state.root_size(j) - (own_root == j);
+      overall[j] = others == 0   ? -problem.root_price - problem.individual_price
+                   : others == 1 ? problem.individual_price
+                                 : 0;
+      if (!problem.judged[i] || problem.has_fixed_roots()) {
+        overall[j] = -std::numeric_limits<double>::infinity();
+      }
     }
     overall[size_] = -problem.individual_price;
 
@@ -49,6 +54,10 @@ class Choices {
  public:
   std::vector<double> overall;  // Each root, then staying individual.
 };
+
+bool is_held(const State& state, Index i) {
+  return state.problem().has_fixed_roots() && state.roots()[i] != kNone;
+}
 
 Index best_of(const double* gains, Index count, Index present, double tolerance) {
   const Index best = std::max_element(gains, gains + count) - gains;
@@ -84,6 +93,7 @@ bool sweep(State& state, Weights weights) {
   Labels wanted(n_subjects);
   bool moved = false;
   for (Index i = 0; i < problem.data.n_objects; ++i) {
+    if (is_held(state, i)) continue;
     weights == Weights::held ? choices.judge<Weights::held>(state, i)
                              : choices.judge<Weights::refitted>(state, i);
     for (Index h = 0; h < n_subjects; ++h) {
@@ -109,6 +119,7 @@ void hot_sweep(State& state, double temperature, Random& random) {
   const Index size = problem.n_clusters, n_subjects = problem.data.n_subjects;
   Choices choices(problem);
   for (Index i = 0; i < problem.data.n_objects; ++i) {
+    if (is_held(state, i)) continue;
     choices.judge<Weights::refitted>(state, i);
     // The mean of a subject's odds, not their sum: the sheer number of ways to be individual would
     // otherwise melt every root.

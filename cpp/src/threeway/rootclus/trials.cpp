@@ -8,10 +8,9 @@ Trial draw_trial(const Problem& problem, Random& random) {
   constexpr std::array kinds{Trial::dissolve, Trial::reopen,  Trial::carve,
                              Trial::merge,    Trial::shift,   Trial::shift,
                              Trial::follow,   Trial::scatter, Trial::reheat};
-  // Roots of one or two objects are worth many trials, but only if individual objects have a price.
-  const std::size_t drawn = random.below(kinds.size() + (problem.individual_price > 0 ? 10 : 0));
-  if (drawn < kinds.size()) return kinds[drawn];
-  return drawn < kinds.size() + 2 ? Trial::isolate : Trial::restart;
+  // Small roots are worth half of all trials, but only if individual objects have a price.
+  if (problem.individual_price > 0 && random.below(2)) return Trial::restart;
+  return kinds[random.below(kinds.size())];
 }
 
 Index propose(Labels& roots, const State& state, const RootSeeder& seeder, Trial kind,
@@ -53,28 +52,11 @@ Index propose(Labels& roots, const State& state, const RootSeeder& seeder, Trial
       }
       return kNone;
     }
-    case Trial::isolate: {  // Empty and one-object roots go to objects unlike those in any root.
-      std::vector<Index> vacant;
-      for (Index k = 0; k < size; ++k) {
-        if (state.root_size(k) > 1) continue;
-        std::replace(roots.begin(), roots.end(), k, kNone);
-        vacant.push_back(k);
-      }
-      vacant.resize(std::min<Index>(vacant.size(), 1 + random.below(size)));
-      // A second round chooses each again, now knowing all the others.
-      for (Index round = 1 + random.below(2); round > 0; --round) {
-        for (const Index k : vacant) {
-          std::replace(roots.begin(), roots.end(), k, kNone);
-          seeder.open_apart(roots, k, random);
-        }
-      }
-      return kNone;
-    }
-    case Trial::restart: {  // A root starts again from one object, or from a close pair.
+    case Trial::restart: {  // A root starts again from a close pair.
       const Index k = home != kNone && random.below(2) ? home : j;
       std::replace(roots.begin(), roots.end(), k, kNone);
       roots[object] = k;
-      if (random.below(2)) roots[seeder.nearest(object)] = k;
+      roots[seeder.nearest(object)] = k;
       return kNone;
     }
     default: {  // An object and its nearest neighbours leave their root, or join one.

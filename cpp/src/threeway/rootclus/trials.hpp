@@ -5,18 +5,7 @@
 
 namespace softroot::threeway {
 
-enum class Trial {
-  dissolve,
-  reopen,
-  carve,
-  merge,
-  shift,
-  follow,
-  isolate,
-  restart,
-  scatter,
-  reheat
-};
+enum class Trial { dissolve, reopen, carve, merge, shift, follow, restart, scatter, reheat };
 
 Trial draw_trial(const Problem& problem, Random& random);
 

@@ -1,0 +1,15 @@
+// Whether subjects could have agreed on a set of objects by chance.
+#pragma once
+
+#include "threeway/rootclus/labels.hpp"
+#include "threeway/similarities.hpp"
+
+namespace softroot::threeway {
+
+// Suppose that each subject's objects were relabelled at random, which keeps everyone's own
+// structure and leaves nothing shared. This is minus the log of about how many sets of this size
+// would then be as close-knit as these members. Above 0, chance is not expected to give one.
+double evidence_against_chance(const Similarities& data, const Members& members,
+                               Executor& executor);
+
+}  // namespace softroot::threeway
