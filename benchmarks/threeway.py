@@ -7,15 +7,16 @@ from pathlib import Path
 from time import perf_counter
 
 import numpy as np
-import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
 from softroot import IndClus, RootClus, proximity, selection
 from softroot.datasets import make_rootclus
 
 ROOT = Path(__file__).resolve().parents[1]
-DATA = ROOT.parent / "shared" / "data" / "proximities"
-sys.path.insert(0, str(ROOT / "tests"))
+sys.path[:0] = str(ROOT / "tests"), str(ROOT / "tests" / "threeway")
+
+from proximity_data import ratings, sortings  # noqa: E402
+from proximity_data import real as load  # noqa: E402
 
 from reference.threeway import rootclus_als  # noqa: E402
 
@@ -38,8 +39,13 @@ OTHER_SHAPES = [
 ]
 
 
-def rootclus(n_clusters, seed=0, **options):
+def default(n_clusters, seed=0, **options):
     return RootClus(n_clusters, **{"proximity": "similarity", "random_state": seed, **options})
+
+
+def rootclus(n_clusters, seed=0, **options):
+    """The paper's least squares."""
+    return default(n_clusters, seed, individual_penalty=0, **options)
 
 
 def timed(call, *arguments):
@@ -54,10 +60,75 @@ def problem(shape, seed):
     return S, truth, planted.fit(S).loss_ + 1e-10
 
 
-def load(name):
-    if (DATA / name / "sorting.csv").exists():
-        return proximity.from_sortings(pd.read_csv(DATA / name / "sorting.csv", index_col=0))
-    return proximity.from_pairs(pd.read_csv(DATA / name / "proximity.csv"))
+def mean_ari(model, problems):
+    return np.mean([adjusted_rand_score(roots, model.fit(S).root_labels_) for S, roots in problems])
+
+
+def roots(size, seeds):
+    """Root ARI on ratings by noise. The share of objects in roots is 0.3, 0.5 and 0.7 in turn."""
+    row = {}
+    for noise in 0.2, 0.5, 1, 1.5, 2:
+        made = (
+            make_rootclus(*size, root_share=0.3 + 0.2 * (seed % 3), noise=noise, random_state=seed)
+            for seed in seeds
+        )
+        row[f"noise {noise}"] = mean_ari(default(size[2]), ((S, t.root_labels) for S, t in made))
+    yield row
+
+
+def misplaced(shape, seeds):
+    """Root ARI on sortings by the share of cards that are moved to another pile."""
+    yield {
+        f"{share:.0%} misplaced": mean_ari(
+            default(shape[2]), (sortings(*shape, share, s) for s in seeds)
+        )
+        for share in (0, 0.05, 0.1, 0.2)
+    }
+
+
+def chance(size, seeds):
+    """The share of objects in roots when subjects share nothing."""
+    n_objects, n_subjects, n_clusters = size
+    piles = (np.random.default_rng(s).integers(n_clusters, size=size[1::-1]) for s in seeds)
+    kinds = {
+        "random sortings": (proximity.from_sortings(p, objects_in="columns") for p in piles),
+        "random ratings": (ratings(n_subjects, n_objects, seed) for seed in seeds),
+    }
+    model = default(n_clusters)
+    yield {
+        name: np.mean([model.fit(S).root_labels_ >= 0 for S in sets])
+        for name, sets in kinds.items()
+    }
+
+
+def sorted_by_people(case, seeds):
+    """The default's roots, and their ARI between random halves of the subjects."""
+    data, model = load(case[0]), default(case[1])
+    result, halves = model.fit(data).result_, []
+    for seed in seeds:
+        order = np.random.default_rng(seed).permutation(len(data))
+        halves.append([model.fit(data[order[half::2]]).root_labels_ for half in (0, 1)])
+    yield {
+        "roots": result.n_roots,
+        "objects in roots": f"{(result.root_labels >= 0).sum()}/{result.n_objects}",
+        "least support": np.fmin.reduce(result.root_support),
+        "split-half ARI": np.mean([adjusted_rand_score(*pair) for pair in halves]),
+    }
+
+
+def speed(case, seeds):
+    """Seconds on one thread, with 8 clusters fitted to 10 planted ones."""
+    kind, *size = case
+    if kind == "sortings":
+        data = sortings(*size, 10, 0.6, 0.15, seeds[0])[0]
+    else:
+        data = make_rootclus(*size, 10, root_share=0.25, noise=1, random_state=seeds[0])[0]
+    model = default(8, n_threads=1)
+    yield {
+        "fit": timed(model.fit, data)[1],
+        "scan, a candidate": timed(lambda: selection.scan(model, data, n_clusters=[8]))[1],
+        "penalty_path": timed(selection.penalty_path, model, data)[1],
+    }
 
 
 def planted(shape, seeds):
@@ -71,7 +142,7 @@ def planted(shape, seeds):
 
 
 def race(shape, seeds):
-    """How long plain ALS takes to match the default fit, capped at 100 times its time."""
+    """How long plain ALS takes to match the annealed fit, capped at 100 times its time."""
     ratios = []
     for seed in seeds:
         S, _, _ = problem(shape, seed)
@@ -89,9 +160,9 @@ def race(shape, seeds):
 
 
 def study(shape, seeds):
-    def compiled(**options):
+    def compiled(make, **options):
         def fit(S, seed):
-            model = rootclus(shape[2], seed, **options).fit(S)
+            model = make(shape[2], seed, **options).fit(S)
             return model.loss_, model.root_labels_, model.labels_
 
         return fit
@@ -101,8 +172,9 @@ def study(shape, seeds):
         return min((rootclus_als(S, shape[2], rng) for _ in range(2)), key=lambda fit: fit[0])
 
     methods = {
-        "anneal": compiled(),
-        "ALS x 100": compiled(search="als"),
+        "default": compiled(default),
+        "anneal": compiled(rootclus),
+        "ALS x 100": compiled(rootclus, search="als"),
         "NumPy ALS x 2": numpy_als,
     }
     for name, method in methods.items():
@@ -124,7 +196,7 @@ def scan(shape, seeds):
     for seed in seeds:
         S, _, _ = problem(shape, seed)
         start = perf_counter()
-        result = selection.scan(rootclus(2, seed), S, n_clusters=range(2, shape[2] + 3))
+        result = selection.scan(default(2, seed), S, n_clusters=range(2, shape[2] + 3))
         times.append(perf_counter() - start)
         found += result.best_params_["n_clusters"] == shape[2]
     yield {"recovered": f"{found}/{len(seeds)}", "median s": np.median(times)}
@@ -146,7 +218,7 @@ def real(case, seeds):
     if name == "lee_kinship_kimrosenberg":
         kept = [i for i, label in enumerate(data.objects) if label != "cousin"]
         data = data.values[:, kept][:, :, kept]
-    estimator = {"RootClus": RootClus, "IndClus": IndClus}[model]
+    estimator = {"RootClus": rootclus, "IndClus": IndClus}[model]
     runs = [timed(estimator(n_clusters, proximity=kind, random_state=s).fit, data) for s in seeds]
     fits = sorted((fit for fit, _ in runs), key=lambda fit: fit.loss_)
     yield {
@@ -175,7 +247,25 @@ REAL = [
     ("IndClus", "lee_kinship_kimrosenberg", 10, "similarity"),
     ("IndClus", "kinship6", 5, "dissimilarity"),
 ]
+SIZES = [(n, h, j) for n, j in [(12, 3), (30, 4), (60, 6)] for h in (4, 10, 30)]
+SORTINGS = [
+    (12, 10, 3, 0.7),
+    (20, 15, 4, 0.7),
+    (20, 30, 4, 0.5),
+    (30, 20, 5, 0.7),
+    (50, 30, 6, 0.7),
+]
+PEOPLE = ["chocolate", "spices", "kinship82", "cardsort_travelsite2", "perfume", "amari"]
 TABLES = {
+    "roots": (roots, SIZES, 12),
+    "misplaced": (misplaced, SORTINGS, 40),
+    "chance": (
+        chance,
+        [(8, 5, 2), (12, 5, 3), (20, 5, 4), (12, 8, 3), (30, 10, 5), (12, 30, 4)],
+        100,
+    ),
+    "people": (sorted_by_people, [(name, 6) for name in PEOPLE], 20),
+    "speed": (speed, [("sortings", 50, 250), ("sortings", 100, 30), ("ratings", 100, 30)], 1),
     "planted": (planted, SHAPES + OTHER_SHAPES, 40),
     "race": (race, SHAPES[1:], 2),
     "study": (study, STUDY, 5),

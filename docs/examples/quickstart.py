@@ -1,4 +1,4 @@
-"""Both jobs on the wine measurements that come with scikit-learn."""
+"""Both jobs on small data that need no download."""
 
 from sklearn.datasets import load_wine
 
@@ -8,7 +8,6 @@ from softroot import FuzzyCMeans, RootClus, datasets
 wines = FuzzyCMeans(n_clusters=3, metric="seuclidean", random_state=0).fit(load_wine().data)
 print(wines.result_.summary(), end="\n\n")
 
-# Which measurements go together in all three cultivars, and which in only one?
-correlations = datasets.load_wine_correlations()
-roots = RootClus(n_clusters=3, proximity="similarity", random_state=0).fit(correlations)
-print(roots.result_.summary())
+# In a made-up card sort of foods, which groups do the sorters share, and where does the tomato go?
+foods = RootClus(n_clusters=4, random_state=0).fit(datasets.load_food_sorting())
+print(foods.result_.summary())

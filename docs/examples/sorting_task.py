@@ -1,35 +1,21 @@
 """From a card sort to the groups that people agree on. The sortings are made up."""
 
-import pandas as pd
+from softroot import RootClus, datasets, plot, selection
 
-from softroot import RootClus, proximity, selection
+# For a study of your own: data = proximity.from_sortings(pandas.read_csv("export.csv"))
+data = datasets.load_food_sorting()
+model = RootClus(n_clusters=4, random_state=0).fit(data)
 
-foods = "apple pear cherry carrot leek cabbage cheese yoghurt tomato rhubarb egg".split()  # noqa: SIM905
-# One letter for each food: the pile it was put on. A space is a card left on the table.
-piles = [
-    "aaabbbccbac",
-    "aaabbbccabc",
-    "aaabbbccbbc",
-    "aaabbbccaab",
-    "aaabbbccb c",
-    "aaabbbccbac",
-    "aabbbbccabc",
-    "aaabbbcca c",
-    "aaabbbccbab",
-    "aaabbbccbbc",
-]
-table = pd.DataFrame(map(list, piles), [f"sorter {h + 1}" for h in range(len(piles))], foods)
-data = proximity.from_sortings(table)
+# What do people agree on, and which foods are contested?
+print(model.result_.root_frame(), end="\n\n")
+print(model.result_.object_frame().query("root < 0"), end="\n\n")
+plot.cooccurrence(model).figure.savefig("cooccurrence.png")
+plot.object_map(model).figure.savefig("object_map.png")
 
-# Which foods do people agree on? The later one joins a root, the more contested it is.
-model = RootClus(n_clusters=3, random_state=0)
-path = selection.penalty_path(model, data)
-print(path.summary(), end="\n\n")
-
-# Take the second step, where roots hold the foods that at most one sorter put elsewhere.
-model.set_params(individual_penalty=path.penalties[1:3].mean()).fit(data)
-print(model.result_.summary(), end="\n\n")
-
-# Would other sorters give the same roots, and is the fit better than chance?
+# Would other sorters give the same roots, and could chance give them?
 print(selection.bootstrap(model, data, n_resamples=50).summary(max_pairs=10), end="\n\n")
-print(selection.permutation_baseline(model, data, n_permutations=19).summary())
+print(selection.permutation_baseline(model, data, permute="objects").summary(), end="\n\n")
+
+# Do people sort as a botanist would?
+botany = RootClus(n_clusters=4, roots={"fruit": ["apple", "pear", "cherry", "tomato"]})
+print(botany.set_params(random_state=0).fit(data).result_.object_frame().query("root == 0"))

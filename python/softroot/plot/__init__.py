@@ -11,13 +11,16 @@ if find_spec("matplotlib") is None:
 from softroot.plot._curves import convergence, penalty_path, scan
 from softroot.plot._maps import membership_map, uncertainty_map
 from softroot.plot._points import points, profiles
+from softroot.plot._roots import cooccurrence, object_map
 from softroot.plot._style import cluster_colors
 from softroot.plot._threeway import partitions, similarities, subject_weights
 
 __all__ = [
     "cluster_colors",
     "convergence",
+    "cooccurrence",
     "membership_map",
+    "object_map",
     "partitions",
     "penalty_path",
     "points",

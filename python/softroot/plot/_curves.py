@@ -10,7 +10,7 @@ from scipy.optimize import linear_sum_assignment
 
 from softroot.fuzzy import FuzzyResult
 from softroot.metrics import BETTER
-from softroot.plot import _style
+from softroot.plot import _names, _style
 from softroot.selection import PenaltyPath, Scan
 from softroot.selection._fuzzy_scan import DISTINCT
 from softroot.threeway._base import ThreeWayResult
@@ -137,11 +137,13 @@ def penalty_path(path: PenaltyPath, *, ax: Axes | None = None) -> Axes:
     for step in range(n_steps - 2, -1, -1):
         labels[step] = _renumbered(labels[step], labels[step + 1 :])
     order = np.lexsort((path.joins_at, labels[-1]))
-    ax = _style.axes_for(ax, 4 + 0.3 * min(n_steps, 25), 2.4 + 0.17 * min(n, 60))
+    objects = _names.short_names([(path.objects or range(n))[i] for i in order])
+    width = 3 + _names.width_of(objects) + 0.3 * min(n_steps, 25)
+    ax = _style.axes_for(ax, width, 2.4 + _names.length_for(n))
     k = int(labels.max()) + 1
     palette = np.vstack([_style.cluster_colors(k), np.ones(3)])
     ax.imshow(palette[labels.T[order]], aspect="auto", interpolation="nearest")
-    _style.name_ticks(ax.yaxis, [(path.objects or range(n))[i] for i in order])
+    _names.name_all(ax.yaxis, objects)
     _style.name_ticks(ax.xaxis, [f"{penalty:.3g}" for penalty in path.penalties], 25)
     ax.set_xlabel("individual_penalty at which the step begins")
     top = ax.secondary_xaxis("top", xlabel="VAF")

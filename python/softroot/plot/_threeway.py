@@ -7,7 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
-from softroot.plot import _style
+from softroot.plot import _names, _style
+from softroot.plot._roots import root_order
 from softroot.threeway import RootClusResult
 from softroot.threeway._base import ThreeWayResult
 
@@ -17,6 +18,7 @@ _MODELS = "a fitted RootClus or IndClus"
 def partitions(model: Any, *, ax: Axes | None = None) -> Axes:
     """Colour each object by its cluster for each subject, and mark the objects in roots.
 
+    A cell is white where the subject groups the object with nothing: its cluster has no weight.
     IndClus has the same clusters for everyone, so its columns are the clusters.
 
     Parameters
@@ -32,15 +34,18 @@ def partitions(model: Any, *, ax: Axes | None = None) -> Axes:
     order, k = _object_order(result), result.subject_weights.shape[1]
     has_roots = isinstance(result, RootClusResult)
     if has_roots:
-        cells, columns = result.labels.T[order], result._subject_names
+        cells, columns = result.groups.T[order], result._subject_names
     else:
         cells, columns = np.where(result.memberships[order], np.arange(k), -1), range(k)
     n, n_columns = cells.shape
-    ax = _style.axes_for(ax, 3.6 + 0.2 * min(n_columns, 60), 1.8 + 0.19 * min(n, 60))
+    objects = _names.short_names([result._object_names[i] for i in order])
+    columns = _names.short_names(columns)
+    width = 2.4 + _names.width_of(objects) + _names.length_for(n_columns)
+    ax = _style.axes_for(ax, width, 1.4 + _names.width_of(columns) + _names.length_for(n))
     palette = np.vstack([_style.cluster_colors(k), np.ones(3)])
     ax.imshow(palette[cells], aspect="auto", interpolation="nearest")
-    _style.name_ticks(ax.yaxis, [result._object_names[i] for i in order])
-    _style.name_ticks(ax.xaxis, columns)
+    _names.name_all(ax.yaxis, objects)
+    _names.name_all(ax.xaxis, columns)
     ax.set_xlabel("subject" if has_roots else "cluster")
     if max(n, n_columns) <= 60:
         ax.hlines(np.arange(n) + 0.5, -0.5, n_columns - 0.5, "white", linewidth=0.6)
@@ -95,15 +100,15 @@ def similarities(model: Any, X: Any, subject: Any = None, *, ax: Axes | None = N
     ]
     gap = max(1, n // 15)
 
-    side = 2.6 + 0.12 * min(n, 40)
-    ax = _style.axes_for(ax, 2 * side + 1, side + 1)
+    objects = _names.short_names([result._object_names[i] for i in order])
+    side, margin = max(_names.length_for(n), 2.8), _names.width_of(objects)
+    ax = _style.axes_for(ax, 2.1 * side + margin + 1.5, side + margin + 1)
     both = np.ma.hstack([halves[0], np.ma.masked_all((n, gap)), halves[1]])
     colors = "viridis" if result.proximity == "similarity" else "viridis_r"
     image = ax.imshow(both, cmap=colors, interpolation="nearest")
+    _names.name_all(ax.yaxis, objects)
+    _names.name_all(ax.xaxis, objects * 2, np.r_[:n, n + gap : 2 * n + gap])
     ax.figure.colorbar(image, ax=ax, label=result.proximity, shrink=0.7)
-    objects = [result._object_names[i] for i in order]
-    _style.name_ticks(ax.yaxis, objects, 40)
-    _style.name_ticks(ax.xaxis, objects * 2, 80, np.r_[:n, n + gap : 2 * n + gap])
     ax.tick_params(axis="x", labelrotation=90)
     ax.spines[:].set_visible(False)
     for share, text in ((0.25, "observed"), (0.75, "fitted")):
@@ -132,7 +137,10 @@ def subject_weights(model: Any, *, ax: Axes | None = None) -> Axes:
     if has_roots:
         weights, rows = np.vstack([result.root_weights, weights]), ["roots", *rows]
     n, k = weights.shape
-    ax = _style.axes_for(ax, 3 + 0.45 * min(k, 24), 1.6 + 0.22 * min(n, 50))
+    rows = _names.short_names(rows)
+    ax = _style.axes_for(
+        ax, 2.4 + _names.width_of(rows) + 0.45 * min(k, 24), 1.6 + _names.length_for(n)
+    )
     image = ax.imshow(weights, cmap="cividis", vmin=0, aspect="auto", interpolation="nearest")
     ax.figure.colorbar(image, ax=ax, label="weight")
     if n <= 50 and k <= 24 and _has_room(ax, weights.shape, 0.26):
@@ -142,7 +150,7 @@ def subject_weights(model: Any, *, ax: Axes | None = None) -> Axes:
             ax.text(j, h, text, ha="center", va="center", size=7, color=ink)
     if has_roots:
         ax.axhline(0.5, color="white", linewidth=3)
-    _style.name_ticks(ax.yaxis, rows, 51)
+    _names.name_all(ax.yaxis, rows)
     _style.name_ticks(ax.xaxis, range(k))
     ax.set(xlabel="cluster", ylabel="subject")
     return ax
@@ -154,8 +162,7 @@ def _has_room(ax: Axes, shape: tuple[int, ...], width: float) -> bool:
 
 
 def _object_order(result: Any) -> NDArray[np.intp]:
-    """Put each root, or cluster, together; and beside a root, the objects that mostly join it."""
+    """Put each root, or cluster, together; and beside a root, the objects that lean to it."""
     if not isinstance(result, RootClusResult):
         return np.lexsort(-result.memberships.T[::-1])
-    votes = np.stack([(result.labels == j).sum(axis=0) for j in range(len(result.root_weights))])
-    return np.lexsort((-votes.max(axis=0), result.root_labels < 0, votes.argmax(axis=0)))
+    return root_order(result)
