@@ -115,6 +115,8 @@ def test_roots_do_not_depend_on_the_coding_or_the_seed():
 def test_other_options_are_obeyed():
     data = load_food_sorting()
     assert fit(data, 2).n_roots == 2
+    assert "more clusters may give" in " ".join(fit(data, 2).summary().split())
+    assert "Every cluster" not in fit(data, 4).summary()
     assert fit(data, 4, penalty=1).n_roots == 0
     assert fit(data, 4, n_init=3).n_runs == 3
     assert fit(data, 4, search="als").roots == fit(data, 4).roots

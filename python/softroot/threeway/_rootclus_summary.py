@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 # The most objects that are listed for a root, and for one cluster of one subject.
 _ROOT_LISTING, _CLUSTER_LISTING = 100, 20
+# A pair with so clear a majority was probably left out of the roots only for want of a cluster.
+_FIRM_PAIR = 0.75
 
 
 def summarize(result: "RootClusResult", max_subjects: int | None) -> str:
@@ -93,7 +95,17 @@ def _advice(result: "RootClusResult") -> list[str]:
         ]
     if result.root_support is None:
         return []
-    weak = [f"R{j}" for j in np.flatnonzero(result.root_support <= 0.5)]
-    return [f"No majority of the subjects has the pairs of {', '.join(weak)} together."] * bool(
-        weak
-    )
+    if weak := [f"R{j}" for j in np.flatnonzero(result.root_support <= 0.5)]:
+        return [f"No majority of the subjects has the pairs of {', '.join(weak)} together."]
+    if result.root_rule != "auto" or result.n_roots < len(result.root_weights):
+        return []
+    outside = result.root_labels < 0
+    shares = np.nan_to_num(result._observed("cooccurrence")) * np.outer(outside, outside)
+    i, k = divmod(int(shares.argmax()), result.n_objects)
+    if shares[i, k] < _FIRM_PAIR:
+        return []
+    names = result._object_names
+    return [
+        f"Every cluster has a root, and {names[i]} and {names[k]} are together for "
+        f"{shares[i, k]:.0%} of the subjects: more clusters may give more roots."
+    ]

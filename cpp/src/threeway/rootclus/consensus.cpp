@@ -10,9 +10,10 @@ namespace {
 
 constexpr double kMajority = 0.5;
 
-// An object belongs with a root when its similarity to it is nearer to that of the root's own
-// pairs than to that of an average pair.
-constexpr double kHalfway = 0.5;
+// An object belongs with a root when its similarity to it lies this far along the way from an
+// average pair's to that of the root's own pairs. It is a little past halfway, because many more
+// objects could stray into a root than out of it.
+constexpr double kBelonging = 0.55;
 
 // In nats, summed over the roots. Random sortings and ratings reach this in about one data set in a
 // hundred. It shows that something is shared, and each root then need only be unexpected.
@@ -131,7 +132,7 @@ class Consensus {
           if (across.together <= kMajority * across.judged) continue;
           // fmax skips the NaN of a single object.
           const double inside = std::fmax(links[a * size + a].level(), links[b * size + b].level());
-          if (across.level() <= std::fmax(closest + kTie, kHalfway * inside)) continue;
+          if (across.level() <= std::fmax(closest + kTie, kBelonging * inside)) continue;
           if (!may_merge(candidates_[a], candidates_[b])) continue;
           closest = across.level();
           into = b;
@@ -182,7 +183,7 @@ class Consensus {
       double closest = 0;
       for (std::size_t j = 0; j < candidates_.size(); ++j) {
         const Tally link = pairs_.between(i, candidates_[j].members);
-        if (!(link.level() > std::max(closest, kHalfway * inside[j].level()) + kTie)) continue;
+        if (!(link.level() > std::max(closest, kBelonging * inside[j].level()) + kTie)) continue;
         if (candidates_[j].closed || is_chance_follower(link, inside[j])) continue;
         closest = link.level();
         best = j;
