@@ -1,3 +1,4 @@
+#include "fuzzy/data/sampling.hpp"
 #include "fuzzy_convert.hpp"
 #include "traits.hpp"
 
@@ -152,6 +153,11 @@ py::dict answer_request(const py::dict& fields, const py::dict& input, const py:
   return to_dict(without_gil([&] { return answer(request, block, options); }));
 }
 
+py::array spreads_of(const py::dict& input) {
+  const std::vector<double> spreads = fuzzy::typical_spreads(to_points(input));
+  return py::array_t<double>(spreads.size(), spreads.data());
+}
+
 py::dict merge_tallies(const std::vector<py::dict>& tallies) {
   Tally total;
   for (const py::dict& tally : tallies) total.merge(to_tally(tally));
@@ -180,6 +186,7 @@ void bind_fuzzy(py::module_& module) {
   module.def("fit_mini_batch", &fit_model<MiniBatchOptions>);
   module.def("partial_fit", &continue_stream);
   module.def("predict_fuzzy", &predict_arrays);
+  module.def("typical_spreads", &spreads_of);
   module.def("answer", &answer_request);
   module.def("merge_tallies", &merge_tallies);
 }

@@ -20,7 +20,7 @@ def costs(X, V, metric="euclidean", weights=None):
         case "cosine":
             return cdist(X, V, "cosine").clip(0)
         case "correlation":
-            return np.nansum((shapes(X)[:, None] - shapes(V)) ** 2, axis=2) / 2
+            return np.isfinite(X).mean(axis=1)[:, None] * cdist(shapes(X), V, "correlation").clip(0)
         case "manhattan":
             return cdist(X, V, "cityblock")
         case "kl":
@@ -34,9 +34,9 @@ def costs(X, V, metric="euclidean", weights=None):
 
 
 def shapes(X):
-    """Standard scores within each row, scaled so that a whole row has length 1."""
-    centred = X - np.nanmean(X, axis=1, keepdims=True)
-    return centred / np.nanstd(X, axis=1, keepdims=True) / np.sqrt(X.shape[1])
+    """Rows of mean 0 and length 1, in which a missing cell is 0."""
+    centred = np.nan_to_num(X - np.nanmean(X, axis=1, keepdims=True))
+    return centred / np.linalg.norm(centred, axis=1, keepdims=True)
 
 
 def variances(X, weights):
@@ -112,7 +112,7 @@ def centers(X, G, V, metric="euclidean"):
             total = G.T @ (X / np.linalg.norm(X, axis=1, keepdims=True))
             return total / np.linalg.norm(total, axis=1, keepdims=True)
         case "correlation":
-            return shapes(G.T @ np.nan_to_num(shapes(X)) + G.T @ np.isnan(X) * shapes(V))
+            return shapes((G.T * np.isfinite(X).mean(axis=1)) @ shapes(X))
         case "manhattan":
             return np.array([[weighted_median(x, g) for x in X.T] for g in G.T])
         case "s-distance":

@@ -4,7 +4,7 @@ Named things are aligned by name or refused, and only unnamed ones are read by p
 values, NaN marks a cell that holds no data.
 """
 
-from softroot._input.arrays import as_matrix, as_points, as_weights, is_lazy
+from softroot._input.arrays import as_matrix, as_points, as_weights, float_type, is_lazy
 from softroot._input.frames import partition_values
 from softroot._input.image import Image, as_image
 from softroot._input.labelled import Coords, to_dataset
@@ -31,6 +31,7 @@ __all__ = [
     "as_values",
     "as_weights",
     "by_column",
+    "float_type",
     "follow",
     "is_lazy",
     "partition_values",

@@ -89,6 +89,10 @@ def as_image(
         image = _on_graph(X, channel_axis, neighbors, like)
     elif is_xarray(X):
         X, image = _from_xarray(X, channel_axis, like)
+    elif isinstance(X, list | tuple) and X and all(map(is_xarray, X)):
+        image = _from_array(
+            [labelled.masked(follow(band, X[0], "band")) for band in X], channel_axis
+        )
     else:
         image = _from_array(X, channel_axis)
     if mask is not None:

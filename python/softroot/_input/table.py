@@ -75,6 +75,10 @@ def require_in_memory(X: Any) -> None:
 
 
 def _from_array(X: Any, like: Schema | None) -> Table:
+    if like is not None and any(like.categories or ()):
+        raise ValueError(
+            f"X must be a data frame, as in the fit, which had categories; got {type(X).__name__}."
+        )
     if is_lazy(X):
         from softroot._input import lazy
 
@@ -86,7 +90,9 @@ def _from_array(X: Any, like: Schema | None) -> Table:
 
 def _from_frame(X: Any, frame: Any, like: Schema | None, mixed: bool) -> Table:
     schema = _checked(X, frames.schema_of(frame), like)
-    if mixed and like is None and 0 not in frame.shape:
+    if 0 in frame.shape:
+        return _from_array(np.empty(frame.shape), None)  # Which is refused in the usual words.
+    if mixed and like is None:
         schema = frames.with_categories(schema, [frames.categories_in(frame)], len(frame))
     values = frames.codes_of(frame, schema) if schema.categories else frames.numbers_of(frame)
     return Table(values, schema, index=row_labels(X))

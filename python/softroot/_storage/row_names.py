@@ -8,7 +8,7 @@ import numpy as np
 
 
 def take_apart(value: Any) -> dict[str, Any] | None:
-    """Split an index, a series or a pandas scalar; None for anything else."""
+    """Split an index, a pandas scalar or a frame that is not all numbers; None for anything else."""
     import pandas as pd
 
     if value is pd.NA or value is pd.NaT:
@@ -17,6 +17,9 @@ def take_apart(value: Any) -> dict[str, Any] | None:
         return {"kind": "label", "index": pd.Index([value])}
     if isinstance(value, pd.Series):
         return {"kind": "series", "values": value.to_numpy(), "index": value.index}
+    if isinstance(value, pd.DataFrame) and value.to_numpy().dtype == object:
+        cells = [pd.Index(column, tupleize_cols=False) for _, column in value.items()]
+        return {"kind": "frame", "cells": cells}
     if isinstance(value, pd.MultiIndex):
         parts = {"levels": list(map(_spelt_out, value.levels)), "codes": list(value.codes)}
         return {"kind": "multi", "names": list(value.names), **parts}
@@ -73,6 +76,8 @@ def put_together(parts: dict[str, Any]) -> Any:
             return parts["index"][0]
         case "series":
             return pd.Series(parts["values"], parts["index"])
+        case "frame":
+            return pd.DataFrame({column.name: column for column in _held(parts["cells"])})
         case "multi":
             return pd.MultiIndex(
                 *map(_held, (parts["levels"], parts["codes"])), names=parts["names"]

@@ -262,6 +262,8 @@ class FuzzyEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
                 3,
             )
         centers = model.get("centers")
+        if "feature_spreads" not in outputs:
+            outputs["feature_spreads"] = self._spreads_of(table)
         self.result_ = self._result_type(
             method=type(self).__name__,
             model=model,
@@ -276,6 +278,20 @@ class FuzzyEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
             **report,
             **outputs,
         )
+
+    def _spreads_of(self, table: Table) -> NDArray[np.float64] | None:
+        """Measure columns that may be in different units, unless the model has done so."""
+        traits = self._traits()
+        if (
+            traits["standardizes"]
+            or traits["whitens"]
+            or traits["angular"]
+            or traits["precomputed"]
+        ):
+            return None
+        if not isinstance(table.values, np.ndarray) or table.values.ndim != 2:
+            return None
+        return _core.typical_spreads(as_points(table.values, table.weights))
 
     def _describe_merge(
         self, groups: tuple[tuple[int, ...], ...], model: Model, safe_m: float

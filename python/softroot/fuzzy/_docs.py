@@ -39,10 +39,13 @@ _ENTRIES = {
         scale_factor : float, default=1.0
             Multiplies the scales.""",
     "dissimilarity": """
-        metric : str, default="euclidean"
-            "euclidean", "sqeuclidean", "manhattan", "cosine" or "precomputed". For the last, ``X``
-            is the square matrix of dissimilarities in ``fit``, and afterwards holds those of new
-            points (rows) to the training points (columns).""",
+        metric : str or callable, default="euclidean"
+            "euclidean", "sqeuclidean", "manhattan" or "cosine"; any other name that
+            ``sklearn.metrics.pairwise_distances`` takes; or a callable of two rows. With
+            "precomputed", ``X`` is the square matrix of dissimilarities in ``fit``, and afterwards
+            holds those of new points (rows) to the training points (columns).
+        metric_params : dict, optional
+            Keyword arguments of the metric, such as ``p`` for "minkowski".""",
     "starts": """
         init : str or array of shape (n_clusters, n_features), default="k-means++"
             "k-means++", "random" (data points), "random-memberships", "k-means", or the centres

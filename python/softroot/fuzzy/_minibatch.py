@@ -98,8 +98,10 @@ class MiniBatchFuzzyCMeans(RuleAttributes):
         points, wanted = as_points(table.values, table.weights), self._wanted_outputs()
         with running(self.n_threads, 0 if started else self.random_state, self.verbose) as run:
             options = self._options_for(replace(table.schema, estimator=None))
-            found = _core.partial_fit(model, points, options, run, wanted)
-        self._keep(table, *found)
+            model, report, outputs = _core.partial_fit(model, points, options, run, wanted)
+        # A later batch may be a single row.
+        kept = {"feature_spreads": self.result_.feature_spreads} if started else {}
+        self._keep(table, model, report, outputs | kept)
         return self
 
     def _warns_unless_converged(self, n_iter: int) -> bool:

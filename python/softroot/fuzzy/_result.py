@@ -1,6 +1,6 @@
 """The result of a fuzzy fit."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Integral, Real
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from softroot import _core
 from softroot._estimator import Result
 from softroot._input import Coords, Schema, is_lazy, partition_values, to_dataset
+from softroot.fuzzy._contrasts import column_names, contrasts_of
 from softroot.fuzzy._model import Model, apply_model, n_clusters_of, traits_of
 from softroot.fuzzy._summary import describe
 
@@ -34,7 +35,8 @@ class FuzzyResult(Result):
     model : dict
         All that prediction needs, under the keys of the file format.
     cluster_centers : ndarray of shape (n_clusters, n_features) or None
-        None for a precomputed matrix.
+        None for a precomputed matrix. For a column of categories, the commonest one's place in
+        ``categories``; :meth:`centers_frame` has the shares of all.
     memberships : ndarray of shape (n_samples, n_clusters) or None
         NaN for a row with no data. None with ``store_memberships=False``.
     labels : ndarray of shape (n_samples,)
@@ -60,6 +62,9 @@ class FuzzyResult(Result):
         The number of columns.
     feature_names : ndarray or None
         A frame's column names, of any type, or the coordinate of an xarray's features.
+    feature_spreads : ndarray or None
+        Each column's standard deviation in a sample of 400 rows, by which the summary compares the
+        columns. Only for a dense table in memory, under a metric that does not scale it.
     categories : tuple or None
         For a frame under ``metric="mixed"``: each column's categories, or None for numbers.
     index : pandas.Index or None
@@ -86,6 +91,7 @@ class FuzzyResult(Result):
     coincident_clusters: tuple[tuple[int, ...], ...] = ()
     n_features_in: int
     feature_names: NDArray[np.object_] | None = None
+    feature_spreads: NDArray[np.float64] | None = None
     categories: tuple[tuple[Any, ...] | None, ...] | None = None
     index: Any = None
     coords: Coords | None = None
@@ -196,23 +202,38 @@ class FuzzyResult(Result):
         )
         return both[:, :n].astype(np.int32), both[:, n:]
 
-    def summary(self, max_features: int | None = 20) -> str:
-        """Report the clusters' sizes and centres, how fuzzy they are, and why the fit stopped.
+    def summary(
+        self,
+        max_features: int | None = 20,
+        *,
+        max_clusters: int | None = 100,
+        feature_names: Sequence[Any] | None = None,
+    ) -> str:
+        """Report why the fit stopped, the clusters' sizes and centres, and what sets each apart.
 
-        After a fit to Dask input, this makes one pass over the data, block by block.
+        More than 12 clusters get one line each. After a fit to Dask input, this makes one pass over
+        the data, block by block.
 
         Parameters
         ----------
         max_features : int or None, default=20
-            Show only this many features, those on which the centres differ most; None shows all.
+            Show the centres on only this many features, those on which they differ most. None
+            shows all, for any number of clusters.
+        max_clusters : int or None, default=100
+            Of more clusters than this, list only the largest. None lists all.
+        feature_names : sequence, optional
+            The columns' names, such as a vectoriser's terms, if the input had none.
         """
-        if self.labels is None:
-            return f"{describe(self, max_features, count_rows=False)}\n\n{_ROWS_NOT_SAVED}"
-        return describe(self, max_features, count_rows=True)
+        limits = {"max_features": max_features, "max_clusters": max_clusters}
+        for name, limit in limits.items():
+            if limit is not None and (not isinstance(limit, Integral) or limit < 0):
+                raise ValueError(f"{name} must be None or an integer of at least 0, got {limit!r}.")
+        text = describe(self, self.labels is not None, feature_names, **limits)
+        return f"{text}\n\n{_ROWS_NOT_SAVED}" if self.labels is None else text
 
     def __repr__(self) -> str:
         # Merely showing a lazy result must not start a computation.
-        return describe(self, 20, count_rows=False) if is_lazy(self.labels) else self.summary()
+        return describe(self, False, None, 20, 100) if is_lazy(self.labels) else self.summary()
 
     def to_frame(self, threshold: float = 0.0) -> "pd.DataFrame":
         """Tabulate each row's label and memberships, under the input's index.
@@ -272,14 +293,39 @@ class FuzzyResult(Result):
             dataset = dataset.assign_coords({self._feature_dim: list(self.feature_names)})
         return dataset.assign_coords(cluster=np.arange(self.n_clusters))
 
-    def centers_frame(self) -> "pd.DataFrame":
-        """Tabulate the centres: a row for each cluster, and a column for each feature."""
+    def centers_frame(
+        self, top: int | None = None, *, feature_names: Sequence[Any] | None = None
+    ) -> "pd.DataFrame":
+        """Tabulate the centres: a row for each cluster, and a column for each feature.
+
+        Each category is a feature named ``column=category``, which holds its share.
+
+        Parameters
+        ----------
+        top : int, optional
+            Instead, list up to this many features for each cluster, those that set it apart. The
+            columns are then its ``value``, the mean of the ``others``, and their ``difference``: in
+            standard deviations where those are known, and otherwise in the centres' units.
+        feature_names : sequence, optional
+            As for :meth:`summary`.
+        """
         import pandas as pd
 
-        if self.cluster_centers is None:
-            raise ValueError("A model of a precomputed matrix has no centres.")
-        frame = pd.DataFrame(self.cluster_centers, columns=self._names(), copy=True)
-        return frame.rename_axis("cluster")
+        found = contrasts_of(self, feature_names)
+        if top is None:
+            names = column_names(self, feature_names) and found.names
+            return pd.DataFrame(found.values, columns=names and pd.Index(names)).rename_axis(
+                "cluster"
+            )
+        if not isinstance(top, Integral) or top < 1:
+            raise ValueError(f"top must be None or a positive integer, got {top!r}.")
+        rows = [
+            (j, found.names[f], found.values[j, f], found.others[j, f], found.differences[j, f])
+            for j in range(self.n_clusters)
+            for f in found.leading(j, top)
+        ]
+        columns = ["cluster", "feature", "value", "others", "difference"]
+        return pd.DataFrame(rows, columns=columns).set_index(columns[:2])
 
     @property
     def _traits(self) -> "_core.Traits":
@@ -294,9 +340,6 @@ class FuzzyResult(Result):
     @property
     def _feature_dim(self) -> Hashable:
         return (self.coords and self.coords["feature_dim"]) or "feature"
-
-    def _names(self) -> list[Any] | None:
-        return None if self.feature_names is None else list(self.feature_names)
 
     def _schema(self, estimator: Any = None) -> Schema:
         """Describe the fitted columns, by which new data is read."""

@@ -319,16 +319,24 @@ class SpatialFuzzyCMeans(RuleAttributes):
         """
         return self._segment(X, "distances", mask, neighbors, spacing)
 
-    def score(  # type: ignore[override]
+    def score(
         self,
         X: ArrayLike,
         y: None = None,
+        sample_weight: ArrayLike | None = None,
         *,
         mask: ArrayLike | None = None,
         neighbors: Any = None,
         spacing: Spacing = None,
     ) -> float:
-        """Return minus the objective on ``X``. See :meth:`predict`."""
+        """Return minus the objective on ``X``. See :meth:`predict`.
+
+        ``sample_weight`` must be None. It is here because a pipeline always passes it.
+        """
+        if sample_weight is not None:
+            raise ValueError(
+                "A spatial model takes no sample_weight. To leave points out, pass mask=."
+            )
         return -float(self._segment(X, "objective", mask, neighbors, spacing))
 
     def __sklearn_tags__(self) -> Tags:

@@ -1,5 +1,6 @@
 """A fuzzy result in words."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from softroot import _core
 from softroot._run import running
 from softroot._text import format_table
+from softroot.fuzzy._contrasts import Contrasts, contrasts_of
 from softroot.fuzzy._model import measure_of
 
 if TYPE_CHECKING:
@@ -16,16 +18,43 @@ if TYPE_CHECKING:
 _SURE = 0.6
 _CLUSTERS_ACROSS = 8
 _ROWS_AT_ONCE = 2**16
+# With more clusters, a table of their centres is too long to take in.
+_MOST_IN_DETAIL = 12
+# More columns than this are terms or pixels, whose single values say little.
+_MOST_WITH_VALUES = 100
+_LINE_WIDTH = 100
+_LONGEST_NAME = 32
 
 
-def describe(result: "FuzzyResult", max_features: int | None, count_rows: bool) -> str:
+def describe(
+    result: "FuzzyResult",
+    count_rows: bool,
+    feature_names: Sequence[Any] | None,
+    max_features: int | None,
+    max_clusters: int | None,
+) -> str:
     """Write :meth:`FuzzyResult.summary`."""
-    sections = [
-        _heading(result),
-        _rows(result) if count_rows else [],
-        _centers(result, max_features),
-    ]
-    return "\n\n".join("\n".join(lines) for lines in sections if lines)
+    k = result.n_clusters
+    table, sizes, notes = _rows(result) if count_rows else ({"cluster": range(k)}, np.zeros(k), [])
+    shown = np.sort(np.argsort(-sizes, kind="stable")[:max_clusters])
+    if len(shown) < k:
+        notes.insert(0, f"and {k - len(shown):,} more: summary(max_clusters=None) lists all")
+    table = {name: [cells[j] for j in shown] for name, cells in table.items()}
+    contrasts = None if result.cluster_centers is None else contrasts_of(result, feature_names)
+
+    if contrasts is None or k <= _MOST_IN_DETAIL:
+        sections = [[*format_table(table), *notes] if count_rows else []]
+    else:
+        lines = format_table({x: table[x] for x in ("cluster", "size", "medoid") if x in table})
+        room = _LINE_WIDTH - len(lines[0]) - 2
+        traits = ["set apart by", *(_in_brief(contrasts, j, room) for j in shown)]
+        notes.append("centers_frame() has the centres, and centers_frame(top=5) these features")
+        sections = [[*map("  ".join, zip(lines, traits, strict=True)), *notes]]
+    if contrasts is not None and (k <= _MOST_IN_DETAIL or max_features is None):
+        sections.append(_centers(contrasts, max_features))
+    if contrasts is not None and 1 < k <= _MOST_IN_DETAIL:
+        sections.append(_set_apart(contrasts, shown, max_features))
+    return "\n\n".join("\n".join(lines) for lines in (_heading(result), *sections) if lines)
 
 
 def _heading(result: "FuzzyResult") -> list[str]:
@@ -92,7 +121,8 @@ def _tallies(k: int, labels: Any, memberships: Any) -> list[dict[str, Any]]:
     return [_tally(k, labels[rows], None if flat is None else flat[rows]) for rows in cuts]
 
 
-def _rows(result: "FuzzyResult") -> list[str]:
+def _rows(result: "FuzzyResult") -> tuple[dict[str, Any], NDArray[Any], list[str]]:
+    """Count the rows, for a table of the clusters, their sizes and some notes."""
     k = result.n_clusters
     total: dict[str, Any] = {}
     for tally in _tallies(k, result.labels, result.memberships):
@@ -121,20 +151,18 @@ def _rows(result: "FuzzyResult") -> list[str]:
         notes.append("Unassigned: " + ", ".join(f"{x:,} {why}" for why, x in counts.items() if x))
     elif unassigned:
         notes.append(f"Unassigned: {unassigned:,}")
-    return [*format_table(table), *notes]
+    return table, sizes, notes
 
 
-def _centers(result: "FuzzyResult", max_features: int | None) -> list[str]:
-    centers = result.cluster_centers
-    if centers is None:
-        return []
-    k, d = centers.shape
-    shown = np.sort(np.argsort(-np.ptp(centers, axis=0), kind="stable")[:max_features])
-    names = [
-        f"x{f}" if result.feature_names is None else str(result.feature_names[f]) for f in shown
-    ]
+def _centers(contrasts: Contrasts, max_features: int | None) -> list[str]:
+    k, d = contrasts.values.shape
+    spans = np.ptp(contrasts.differences, axis=0)
+    shown = np.sort(np.argsort(-spans, kind="stable")[:max_features])
+    names = [_name(contrasts, f) for f in shown]
     width = max(map(len, ["cluster", *names]))
-    cells = np.array([_distinguishable(centers[:, f]) for f in shown], str).reshape(-1, k)
+    cells = np.array([contrasts.texts(f, *contrasts.values[:, f]) for f in shown], str).reshape(
+        -1, k
+    )
     lines = [
         "Centres" + f" (the {len(shown)} of {d:,} features that differ most)" * (len(shown) < d)
     ]
@@ -145,12 +173,38 @@ def _centers(result: "FuzzyResult", max_features: int | None) -> list[str]:
     return lines
 
 
-def _distinguishable(values: NDArray[np.floating]) -> list[str]:
-    """Print to one precision, which resolves the values' spread even beside a large offset."""
-    largest = float(np.abs(values).max())
-    spread = max(float(np.ptp(values)), 1e-9 * largest) if np.ptp(values) else largest
-    if not 1e-4 < spread < 1e9:
-        extra = int(np.log10(largest / spread)) if spread else 0
-        return [f"{x:.{4 + extra}g}" for x in values]
-    decimals = max(0, 2 - int(np.floor(np.log10(spread))))
-    return [f"{x:z.{decimals}f}" for x in values]
+def _set_apart(contrasts: Contrasts, clusters: NDArray[Any], max_features: int | None) -> list[str]:
+    """Give each cluster's leading features: with their values, unless there are very many."""
+    if max_features is not None and contrasts.columns[-1] >= _MOST_WITH_VALUES:
+        return [
+            "Set apart by",
+            *(f"{j:2}  {_in_brief(contrasts, j, _LINE_WIDTH - 4)}" for j in clusters),
+        ]
+    lines = ["Set apart by (beside the mean of the other clusters)"]
+    for j in clusters:
+        parts = []
+        for f in contrasts.leading(j, 3 if max_features is None else min(3, max_features)):
+            own, others = contrasts.texts(f, contrasts.values[j, f], contrasts.others[j, f])
+            parts.append(f"{_name(contrasts, f)} {own} ({others})")
+        lines.append(f"{j:2}  {', '.join(parts) or 'nothing'}")
+    return lines
+
+
+def _in_brief(contrasts: Contrasts, cluster: int, room: int) -> str:
+    """Name a cluster's leading features, as many of the first four as fit."""
+    features, differences = contrasts.leading(cluster, 4), contrasts.differences[cluster]
+    while True:
+        groups: dict[str, list[str]] = {}
+        for f in features:
+            kind = "" if contrasts.is_share[f] else "high: " if differences[f] > 0 else "low: "
+            groups.setdefault(kind, []).append(_name(contrasts, f))
+        text = "; ".join(kind + ", ".join(names) for kind, names in groups.items())
+        if len(text) <= room or len(features) == 1:
+            return text or "nothing"
+        features.pop()
+
+
+def _name(contrasts: Contrasts, feature: int) -> str:
+    text = " ".join(str(contrasts.names[feature]).split())
+    half = _LONGEST_NAME // 2
+    return text if len(text) <= _LONGEST_NAME else f"{text[: half - 1]}…{text[-half:]}"

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.metrics.pairwise import pairwise_kernels
 
-from softroot.fuzzy import FuzzyResult
+from softroot.fuzzy import FuzzyResult, _pairwise
 from softroot.fuzzy._model import Model, measure_of, traits_of
 from softroot.metrics import _mixed
 from softroot.metrics._inputs import Labels
@@ -22,7 +22,7 @@ def point_metric(model: Model) -> str:
     if traits["has_landmarks"]:
         return measure_of(model)
     if traits["angular"]:
-        return "sqeuclidean" if traits["centers_rows"] else "cosine"
+        return "cosine"
     return "manhattan" if traits["city_block"] else "euclidean"
 
 
@@ -42,7 +42,7 @@ def embedded(result: FuzzyResult, X: Any) -> Any:
     if traits["standardizes"]:
         return X * model["feature_factors"]
     if traits["centers_rows"]:
-        return row_shapes(X)
+        return np.nan_to_num(row_shapes(X))
     if traits["root_scale"] or traits["log_scale"]:
         return (np.sqrt if traits["root_scale"] else np.log)(X, dtype=float)
     if not traits["whitens"]:
@@ -62,7 +62,7 @@ def row_shapes(X: NDArray[Any]) -> NDArray[np.float64]:
     rows = np.ma.masked_invalid(X.astype(float))
     rows -= rows.mean(axis=1, keepdims=True)
     rows /= np.abs(rows).max(axis=1, keepdims=True)  # So that the squares stay finite.
-    return (rows / rows.std(axis=1, keepdims=True)).filled(np.nan) / np.sqrt(X.shape[1])
+    return (rows / np.ma.sqrt((rows**2).sum(axis=1, keepdims=True))).filled(np.nan)
 
 
 def own_pair_indices(
@@ -75,6 +75,14 @@ def own_pair_indices(
     model, traits = result.model, result._traits
     if traits["has_kernel"]:
         return from_distances(_kernel_distances(model, X), labels, n_threads), None
+    if "pairwise" in model:
+        # A row with no data has no label, so anything may stand in for it.
+        kept = np.where((labels >= 0)[:, None], X, model["landmarks"][0])
+        blocks = (
+            _pairwise.distances(kept[rows], kept, *model["pairwise"])
+            for rows in pair_blocks(len(X))
+        )
+        return from_distances(blocks, labels, n_threads), None
     points, metric = embedded(result, X), point_metric(model)
     if traits["has_categories"] and (sparse.issparse(points) or np.isnan(X).any()):
         return from_distances(_mixed.distances(model, X), labels, n_threads), None

@@ -91,6 +91,8 @@ class Judge(Applied):
         self.unit = _sums.unit_of(
             self.outputs(slice(1000), "distances")[0] if self._gaps is None else self._gaps
         )
+        has_categories = self.traits["has_categories"]
+        self._blur = _mixed.category_blur(self.model) / self.unit**4 if has_categories else 0
         self.sums = self._add_up(self._blocks(), squared=self.power == 2)
         # Differences of squared lengths grow along the line between two centres; others level off.
         lengths = _geometry.costs_are_lengths(self.model)
@@ -111,7 +113,9 @@ class Judge(Applied):
         if self.is_group.sum() < 2:
             return 0.0
         sums = self._separation_sums
-        found = _sums.separation_of(sums, leave_one_out=not self.traits["likelihood"])
+        found = _sums.separation_of(
+            sums, leave_one_out=not self.traits["likelihood"], blur=self._blur
+        )
         fewest = np.maximum(np.minimum.outer(sums["counts"], sums["counts"]), 1)
         pairs = ~np.eye(self.k, dtype=bool) & self.is_group & self.is_group[:, None]
         # A covariance of its own gives a cluster much more freedom to fit chance.
@@ -172,7 +176,9 @@ class Judge(Applied):
         return found
 
     def _center_indices(self) -> dict[str, float]:
-        found = {"separation": float(_sums.separation_of(self._separation_sums).min())}
+        found = {
+            "separation": float(_sums.separation_of(self._separation_sums, blur=self._blur).min())
+        }
         if self.traits["likelihood"]:
             return found  # Its costs are not distances.
         if self._gaps is None:

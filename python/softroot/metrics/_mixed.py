@@ -43,22 +43,39 @@ def distances(model: Model, X: NDArray[Any]) -> Iterator[Floats]:
 
 def prototype_distances(model: Model) -> Floats:
     """Measure the distances between the clusters' prototypes."""
-    parts, first = [], 0
-    for f, (size, weight, basis) in enumerate(_columns(model)):
+    return np.sqrt(sum(squares for squares, _ in _prototype_squares(model)))
+
+
+def category_blur(model: Model) -> Floats:
+    """Find the variance that categories add to the difference of two prototypes' costs.
+
+    A cut between two categories is clean whether or not it means anything. So each is taken to be
+    spread evenly over the width of a mismatch, and one column alone then separates clusters no
+    better than a cut through evenly spread numbers does.
+    """
+    return sum(4 * squares * mismatch / 12 for squares, mismatch in _prototype_squares(model))
+
+
+def _prototype_squares(model: Model) -> Iterator[tuple[Any, float]]:
+    """Give each column's costs between the prototypes, and that of a mismatch; 0 for numbers."""
+    first, weights = 0, _weights(model)
+    for f, (size, factor, basis) in enumerate(_columns(model)):
         if size:
-            shares = model["category_shares"][:, first : first + size]
-            parts.append(weight * (shares @ basis))
-            first += size
+            points = model["category_shares"][:, first : first + size] @ basis
         else:
-            parts.append(weight * model["centers"][:, [f]])
-    points = np.hstack(parts)
-    return cdist(points, points)
+            points = model["centers"][:, [f]]
+        first += size
+        yield cdist(factor * points, factor * points, "sqeuclidean"), weights[f] if size else 0
+
+
+def _weights(model: Model) -> NDArray[np.float64]:
+    return model.get("column_weights", np.ones(len(model["feature_factors"])))
 
 
 def _columns(model: Model) -> Iterator[tuple[int, float, Any]]:
     """Give each column's number of categories, its factor, and each category's indicators."""
-    d = len(model["feature_factors"])
-    sizes, weights = model.get("n_categories", [0] * d), model.get("column_weights", np.ones(d))
+    weights = _weights(model)
+    sizes = model.get("n_categories", [0] * len(weights))
     for f, (size, weight) in enumerate(zip(sizes, weights, strict=True)):
         if not size:
             yield 0, np.sqrt(weight) * model["feature_factors"][f], None

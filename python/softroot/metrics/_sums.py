@@ -73,11 +73,12 @@ def _over_least_gap(value: float, gaps: Floats) -> float:
     return float(value) / least if least > 0 else np.inf
 
 
-def separation_of(sums: Sums, leave_one_out: bool = False) -> NDArray[np.float64]:
+def separation_of(sums: Sums, leave_one_out: bool = False, blur: Any = 0) -> NDArray[np.float64]:
     """Find the separation of each pair of clusters; infinite on the diagonal.
 
     A point's cost to the other cluster less that to its own is its place on the line between the
     centres. A point draws its own centre towards itself, which ``leave_one_out`` undoes.
+    ``blur`` is added to the variance of those places.
     """
     counts = sums["counts"][:, None]
     with np.errstate(all="ignore"):
@@ -89,7 +90,7 @@ def separation_of(sums: Sums, leave_one_out: bool = False) -> NDArray[np.float64
         mean = costs - c * costs.diagonal()[:, None]
         mean_square = squares - 2 * c * products + c**2 * squares.diagonal()[:, None]
         variance = np.maximum(mean_square - mean**2, 0)
-        found = (mean + mean.T) / np.sqrt((variance + variance.T) / 2)
+        found = (mean + mean.T) / np.sqrt((variance + variance.T) / 2 + blur)
     found = np.where((found > 0) & (counts > 1) & (counts.T > 1), found, 0)
     np.fill_diagonal(found, np.inf)
     return found

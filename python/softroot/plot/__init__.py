@@ -10,7 +10,8 @@ if find_spec("matplotlib") is None:
 
 from softroot.plot._curves import convergence, penalty_path, scan
 from softroot.plot._maps import membership_map, uncertainty_map
-from softroot.plot._points import points, profiles
+from softroot.plot._points import points
+from softroot.plot._profiles import profiles
 from softroot.plot._roots import cooccurrence, object_map
 from softroot.plot._style import cluster_colors
 from softroot.plot._threeway import partitions, similarities, subject_weights

@@ -1,24 +1,20 @@
 """The rows of a table, coloured or shaded by their memberships."""
 
 from collections.abc import Sequence
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
-from matplotlib.colors import Normalize
 from matplotlib.patches import Patch
-from matplotlib.patheffects import withStroke
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.decomposition import PCA
-from sklearn.preprocessing import normalize
 
 from softroot.metrics._applied import Applied
-from softroot.metrics._geometry import embedded, row_shapes
+from softroot.metrics._geometry import embedded
 from softroot.metrics._inputs import harden
 from softroot.plot import _style
+from softroot.plot._rows import as_compared, sample
 
 Floats = NDArray[np.floating]
 
@@ -58,7 +54,7 @@ def points(
     """
     data = Applied(model, X, **where)
     texts = _style.cluster_names(names, data.k)
-    rows, u = _sample(data, max_points)
+    rows, u = sample(data, max_points)
     xy, axis_names = _coordinates(data, rows, u, features)
     labels = harden(u)[0]
 
@@ -92,105 +88,9 @@ def points(
     return ax
 
 
-def profiles(
-    model: Any,
-    X: Any,
-    *,
-    clusters: int | Sequence[int] | None = None,
-    times: Sequence[float] | None = None,
-    names: Sequence[Any] | None = None,
-    max_lines: int = 200,
-    ax: Any = None,
-    **where: Any,
-) -> Any:
-    """Draw each cluster's rows as lines across the features, shaded by membership, and its centre.
-
-    Parameters
-    ----------
-    model : fitted fuzzy estimator
-    X : array or data frame
-        As for ``predict``: for time courses, a row for each gene and a column for each time.
-    clusters : int or sequence of int, optional
-        By default all.
-    times : sequence of float, optional
-        Where the columns lie along the horizontal axis. By default evenly, under their names.
-    names : sequence of str, optional
-        The clusters' names.
-    max_lines : int, default=200
-        The most lines for one cluster. They are drawn at random.
-    ax : Axes or array of Axes, optional
-        One for each cluster, or one for all.
-    **where
-        For a spatial model, ``mask``, ``neighbors`` and ``spacing``.
-
-    Returns
-    -------
-    Axes or array of Axes
-    """
-    data = Applied(model, X, **where)
-    centers, d = data.result.cluster_centers, data.X.shape[1]
-    if centers is None or sparse.issparse(data.X):
-        raise ValueError("Profiles need dense features, not a sparse or precomputed matrix.")
-    chosen = np.arange(data.k) if clusters is None else np.atleast_1d(clusters)
-    if not chosen.size or chosen.dtype.kind not in "iu" or not np.isin(chosen, range(data.k)).all():
-        raise ValueError(f"clusters must be from 0 to {data.k - 1}, got {clusters!r}.")
-    x = np.arange(d) if times is None else np.asarray(times, dtype=float)
-    if x.shape != (d,):
-        raise ValueError(f"times must hold one number for each of {d} columns, got {times!r}.")
-    texts = _style.cluster_names(names, data.k)
-    rows, u = _sample(data, 100_000)
-    labels = harden(u)[0]
-
-    in_one = isinstance(ax, Axes)
-    panels = _style.panels_for(ax, 1 if in_one else len(chosen), (2.6, 2), sharex=True, sharey=True)
-    overlaid = in_one and len(chosen) > 1
-    for i, j in enumerate(chosen):
-        panel, own = panels[0 if in_one else i], np.flatnonzero(labels == j)
-        drawn = own[:max_lines][np.argsort(u[own[:max_lines], j])]
-        segments = np.stack(np.broadcast_arrays(x, _as_compared(data, rows[drawn])), axis=-1)
-        lines = LineCollection(list(segments), cmap="YlGnBu", norm=Normalize(0, 1), linewidths=0.6)
-        lines.set_array(u[drawn, j])
-        panel.add_collection(lines)
-        color = _style.cluster_colors(data.k)[j] if overlaid else "#d55e00"
-        halo = [withStroke(linewidth=4, foreground="white")]  # Or blue would vanish among the rows.
-        panel.plot(x, centers[j], c=color, lw=2, zorder=3, path_effects=halo, label=f" {texts[j]}")
-        if not overlaid:
-            size = f"{len(own):,}" if data.n <= 100_000 else f"{len(own) / len(rows):.1%}"
-            title = f"cluster {j}" if names is None else texts[j]
-            panel.set_title(f"{title} ({size})", fontsize=10)
-        if times is None:
-            _style.name_ticks(panel.xaxis, _feature_names(data), 20 if in_one else 10)
-    if overlaid:
-        ax.legend(title="cluster", fontsize=8, ncols=1 + len(chosen) // 6)
-    bar = panels[0].figure.colorbar(lines, ax=panels.tolist(), label="membership", aspect=40)
-    bar.outline.set_visible(False)
-    if ax is not None:
-        return ax
-    return panels[0] if isinstance(clusters, Integral) else panels
-
-
-def _sample(data: Applied, most: int) -> tuple[NDArray[np.intp], Floats]:
-    """Choose rows that hold data, in a random order so that no cluster is drawn over the others."""
-    if not isinstance(most, Integral) or most < 1:
-        raise ValueError(f"max_points must be a positive integer, got {most!r}.")
-    rows = np.random.default_rng(0).choice(data.n, min(most, data.n), replace=False)
-    (u,) = data.outputs(rows, "memberships")
-    kept = ~np.isnan(u[:, 0])
-    if not kept.any():
-        raise ValueError("X has no row with data to draw.")
-    return rows[kept], u[kept]
-
-
 def _feature_names(data: Applied) -> Sequence[Any]:
     names = data.result.feature_names
     return range(data.X.shape[1]) if names is None else list(names)
-
-
-def _as_compared(data: Applied, rows: NDArray[np.intp]) -> Any:
-    values = data.X[rows].astype(float)
-    if not data.traits["angular"] or not len(rows):
-        return values
-    return row_shapes(values) if data.traits["centers_rows"] else normalize(values)
 
 
 def _coordinates(
@@ -219,7 +119,7 @@ def _projection(data: Applied, rows: NDArray[np.intp]) -> tuple[Floats, list[str
     if data.precomputed:
         values = data.outputs(rows, "distances")[0].astype(float)
     else:
-        values = embedded(data.result, _as_compared(data, rows))
+        values = embedded(data.result, as_compared(data, rows))
     unit = 1.0
     if not sparse.issparse(values):
         means = np.nansum(values, axis=0) / np.maximum(np.isfinite(values).sum(axis=0), 1)

@@ -30,7 +30,8 @@ class Stability(Result):
     point_stability : ndarray of shape (n_samples,)
         The share of refits in which the point keeps its label. NaN if that is -1.
     center_errors : ndarray of shape (n_clusters, n_features) or None
-        The root mean square shift of the centres. None for a precomputed matrix.
+        The root mean square shift of the centres; NaN for categories. None for
+        a precomputed matrix.
     index : pandas.Index or None
         A frame's row names.
     """
@@ -93,11 +94,14 @@ def bootstrap_rows(
         kept += found == match[labels]
         if centers is not None:
             squared_shifts += np.square(model.cluster_centers_[match] - centers, dtype=float)
+    errors = None if centers is None else np.sqrt(squared_shifts / n_resamples)
+    if errors is not None and "n_categories" in whole.model:
+        errors[:, whole.model["n_categories"] > 0] = np.nan
     return Stability(
         labels=labels,
         jaccard=jaccard,
         point_stability=np.where(labels >= 0, kept / n_resamples, np.nan),
-        center_errors=None if centers is None else np.sqrt(squared_shifts / n_resamples),
+        center_errors=errors,
         index=whole.index,
     )
 

@@ -50,6 +50,34 @@ std::vector<double> typical_row(const Points& points) {
   return column_medians(points.dense, rows);
 }
 
+std::vector<double> typical_spreads(const Points& points) {
+  constexpr Index kMostRows = 400;  // They place a standard deviation within about 4%.
+  const MatrixView& x = points.dense;
+  std::vector<Index> rows;
+  rows.reserve(std::min(x.rows, kMostRows));
+  scatter_over_rows(x.rows, [&](Index row) {
+    if (!points.weights || cell(points.weights, row) > 0) rows.push_back(row);
+    return static_cast<Index>(rows.size()) < kMostRows;
+  });
+  std::vector<double> spreads(x.cols);
+  visit(x, [&](auto* data) {
+    for (Index f = 0; f < x.cols; ++f) {
+      // About the first value, so that an offset does not cancel.
+      double first = 0, n = 0, sum = 0, squares = 0;
+      for (const Index row : rows) {
+        const auto value = static_cast<double>(data[row * x.row_stride + f * x.col_stride]);
+        if (std::isnan(value)) continue;
+        if (n++ == 0) first = value;
+        sum += value - first;
+        squares += (value - first) * (value - first);
+      }
+      const double variance = (squares - sum * sum / n) / n;
+      spreads[f] = variance > 0 && std::isfinite(variance) ? std::sqrt(variance) : 0;
+    }
+  });
+  return spreads;
+}
+
 bool counts(const Points& points, Index row) {
   if (points.weights && cell(points.weights, row) == 0) return false;
   for (Index f = 0; f < points.dense.cols; ++f) {

@@ -32,5 +32,7 @@ Matrix gather(const MatrixView& view, const std::vector<Index>& rows);
 std::vector<double> column_medians(const MatrixView& x);
 // The median of a few rows. A mean would follow one wild value, and round away everything else.
 std::vector<double> typical_row(const Points& points);
+// Each column's standard deviation in a few hundred dense rows: enough to compare the columns by.
+std::vector<double> typical_spreads(const Points& points);
 
 }  // namespace softroot::fuzzy

@@ -1,5 +1,3 @@
-#include <cmath>
-
 #include "fuzzy/geometries/catalog.hpp"
 #include "fuzzy/geometries/cosine.hpp"
 #include "runtime/dtypes.hpp"
@@ -7,54 +5,52 @@
 namespace softroot::fuzzy {
 namespace {
 
-// One less Pearson's correlation: the cosine cost of rows that have lost their own means. A row
-// with missing cells is standardised, costed and summed over the cells that it has.
+// One less Pearson's correlation: the cosine cost of rows that have lost their own means.
+//
+// A missing cell takes its row's mean. If it cost nothing instead, a centre could hide its length
+// in a column that is often missing, and lie close to every row that lacks it. As under partial
+// distances, a row counts in proportion to the cells that it has.
 class Correlation final : public Cosine {
  public:
   explicit Correlation(const GeometryContext& context)
-      : Cosine(context), ones_(narrow(RowMajor::Ones(1, loaded_rows))) {
+      : Cosine(context), means_(narrow(RowMajor::Constant(1, loaded_rows, 1.0 / loaded_rows))) {
     filler = 0;
-    scratch_rows = 3;
-    if (frame.has_partial_rows) encoded_rows *= 2;
+    scratch_rows = 2;
+    if (frame.has_partial_rows) ++encoded_rows;  // The share of its cells that each row has.
   }
 
   void encode(const Tile& tile, TileRow* x, ScratchArea scratch) const override {
     const Index d = loaded_rows;
     const int count = tile.count;
     const TileRow* observed = frame.has_partial_rows ? x + d : nullptr;
-    TileRow &mean = scratch[0], &n_cells = scratch[1], &inverse = scratch[2];
-    kernels.fill(static_cast<double>(d), count, n_cells);
-    if (observed) kernels.products(observed, d, ones_.data(), nullptr, 1, count, &n_cells);
-    kernels.reciprocal(n_cells, count, inverse);
-    kernels.products(x, d, ones_.data(), nullptr, 1, count, &mean);
-    kernels.multiply(mean, inverse, count, mean);
+    TileRow &mean = scratch[0], &share = scratch[1];
+    kernels.products(x, d, means_.data(), nullptr, 1, count, &mean);
+    if (observed) {
+      kernels.products(observed, d, means_.data(), nullptr, 1, count, &share);
+      kernels.reciprocal(share, count, share);
+      kernels.multiply(mean, share, count, mean);
+    }
     for (Index f = 0; f < d; ++f) {
       kernels.add_scaled(x[f], -1, mean, count, x[f]);
       if (observed) kernels.multiply(x[f], observed[f], count, x[f]);
     }
-    Cosine::encode(tile, x, ScratchArea(&mean, 1));
-    if (!observed) return;
-    // Part of a row has that part of a whole row's sum of squares.
-    kernels.affine(n_cells, 1.0 / static_cast<double>(d), 0, count, n_cells);
-    kernels.square_root(n_cells, count, n_cells);
-    for (Index f = 0; f < d; ++f) kernels.multiply(x[f], n_cells, count, x[f]);
+    if (observed) kernels.reciprocal(share, count, x[d]);
+    Cosine::encode(tile, x, scratch);
   }
 
   void costs(const Tile& tile, const Prototypes& prototypes, TileRow* out,
              ScratchArea scratch) const override {
-    if (!frame.has_partial_rows) return Cosine::costs(tile, prototypes, out, scratch);
-    kernels.partial_distances(tile.x, loaded_rows, prototypes.coefficients.data(), nullptr,
-                              prototypes.size(), tile.count, out);
+    Cosine::costs(tile, prototypes, out, scratch);
+    if (frame.has_partial_rows) weigh_by_cells(tile, out, prototypes.size(), out);
   }
 
-  // Missing cells take the previous centre's values, which never raises the objective.
-  State update(const Sums& sums, const State& previous) const override {
-    State totals = sums.moments(loaded_rows);
-    if (frame.has_partial_rows) {
-      const State missing = (-sums.moments(loaded_rows, loaded_rows)).colwise() + sums.masses();
-      totals += std::sqrt(0.5) * missing.cwiseProduct(previous);
-    }
-    return with_unit_rows(centred(totals), &previous);
+  Index n_moments(Index k) const override { return k * loaded_rows; }
+
+  void add_moments(const Tile& tile, const Prototypes& prototypes, const TileRow* g,
+                   double* moments, ScratchArea scratch) const override {
+    const Index k = prototypes.size();
+    if (frame.has_partial_rows) g = weigh_by_cells(tile, g, k, scratch.take(k));
+    kernels.add_moments(tile.x, loaded_rows, g, k, tile.count, moments);
   }
 
   State seed(Index row) const override {
@@ -65,13 +61,18 @@ class Correlation final : public Cosine {
   }
 
   State from_centers(const RowMajor& centers) const override {
-    return with_unit_rows(centred(with_unit_rows(centers)));
+    const State rows = with_unit_rows(centers);
+    return with_unit_rows(rows.colwise() - rows.rowwise().mean());
   }
 
  private:
-  static State centred(const State& rows) { return rows.colwise() - rows.rowwise().mean(); }
+  TileRow* weigh_by_cells(const Tile& tile, const TileRow* rows, Index k, TileRow* out) const {
+    for (Index j = 0; j < k; ++j)
+      kernels.multiply(rows[j], tile.x[loaded_rows], tile.count, out[j]);
+    return out;
+  }
 
-  Buffer ones_;
+  Buffer means_;  // The coefficients that average a row.
 };
 
 }  // namespace
