@@ -4,12 +4,12 @@ import time
 
 import numpy as np
 import pandas as pd
-from harness import best_time, isolated, ms, show, times
 from sklearn.metrics import adjusted_rand_score
 
 import softroot as sr
+from harness import best_time, isolated, ms, show, times
 
-N_ROWS = 1000
+N_ROWS, N_DRAWS = 1000, 3
 # Segments; numbers and their spacing in standard deviations; informative columns of categories,
 # how often each is typical of its segment; irrelevant yes/no columns.
 TABLES = {
@@ -38,7 +38,7 @@ def table(k, n_numbers, spacing, n_informative, typical, n_irrelevant, seed=0, n
 
 def ours(frame, k):
     model = sr.FuzzyCMeans(k, metric="mixed", random_state=0)
-    return best_time(lambda: model.fit(frame)), model.labels_
+    return best_time(lambda: model.fit(frame), at_least=0.05), model.labels_
 
 
 def k_prototypes(frame, k):
@@ -53,14 +53,22 @@ def k_prototypes(frame, k):
     return time.perf_counter() - start, labels
 
 
+def measure(fit):
+    """The mean time and ARI on each kind of table."""
+    found = np.zeros((len(TABLES), 2))
+    for means, design in zip(found, TABLES.values(), strict=True):
+        for seed in range(N_DRAWS):
+            frame, segments = table(*design, seed)
+            seconds, labels = fit(frame, design[0])
+            means += np.array([seconds, adjusted_rand_score(segments, labels)]) / N_DRAWS
+    return found
+
+
 if __name__ == "__main__":
-    rows = []
-    for name, design in TABLES.items():
-        frame, segments = table(*design)
-        (fast, labels), (slow, others) = (
-            isolated(f, frame, design[0]) for f in (ours, k_prototypes)
-        )
-        scores = (f"{adjusted_rand_score(segments, found):.3f}" for found in (labels, others))
-        rows.append([name, *scores, ms(fast), ms(slow), times(slow / fast)])
-    header = ["Table", "ARI", "ARI, kmodes", "ms", "ms, kmodes", "Ratio"]
-    show(f"{N_ROWS:,} rows", header, rows)
+    results = zip(TABLES, isolated(measure, ours), isolated(measure, k_prototypes), strict=True)
+    rows = [
+        [name, f"{ari:.2f}", f"{their_ari:.2f}", ms(fast), ms(slow), times(slow / fast)]
+        for name, (fast, ari), (slow, their_ari) in results
+    ]
+    header = ["Table", "ARI", "ARI, kmodes", "ms", "ms, kmodes", "Faster"]
+    show(f"{N_ROWS:,} rows, mean of {N_DRAWS} tables", header, rows)

@@ -47,7 +47,7 @@ unsure = model.result_.to_frame(threshold=0.5).query("label < 0")
 print(f"\n{len(unsure)} customers lie between segments:\n{unsure.head().round(2)}")
 
 centers = model.result_.centers_frame()
-names = [f"age {row.age:.0f}, {row.orders:.0f} orders" for row in centers.itertuples()]
+names = [f"age {row.age:.0f}" for row in centers.itertuples()]
 plot.points(model, table, names=names).figure.savefig("customer_segments.png")
 plot.profiles(model, table, names=names)[0].figure.savefig("customer_profiles.png")
 softroot.save(model, "segments.softroot")

@@ -29,9 +29,12 @@ model = scan.best_estimator_
 print(scan, metrics.report(model, X, main), sep="\n\n", end="\n\n")
 
 words = vectorizer.get_feature_names_out()
-names = [", ".join(words[np.argsort(-center)[:2]]) for center in model.cluster_centers_]
-for i in np.argsort(model.memberships_.max(axis=1))[:5]:
-    first, other = np.argsort(-model.memberships_[i])[:2]
-    print(f"document {i} spans [{names[first]}] and [{names[other]}]")
+print(model.result_.summary(max_features=8, feature_names=words), end="\n\n")
+
+terms = model.result_.centers_frame(top=2, feature_names=words).reset_index()
+names = terms.groupby("cluster")["feature"].agg(", ".join)
+topics, _ = model.result_.top_clusters(2, threshold=0.3)
+for i in np.flatnonzero(topics[:, 1] >= 0)[:5]:
+    print(f"document {i} spans [{names[topics[i, 0]]}] and [{names[topics[i, 1]]}]")
 
 plot.points(model, X, names=names).figure.savefig("document_topics.png")

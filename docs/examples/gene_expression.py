@@ -22,17 +22,16 @@ values += rng.normal(0, 0.3, values.shape)
 values[rng.random(values.shape) < 0.02] = np.nan
 genes = pd.DataFrame(values, [f"gene{i}" for i in range(1500)], [f"{h} h" for h in hours])
 
-# Standardising each row compares shapes, not levels. Missing cells can stay missing.
-shapes = genes.sub(genes.mean(axis=1), axis=0).div(genes.std(axis=1), axis=0)
-
-scan = selection.scan(FuzzyCMeans(random_state=0), shapes, n_clusters=range(2, 11))
+# Correlation compares shapes, not levels or strengths. Missing cells can stay missing.
+estimator = FuzzyCMeans(metric="correlation", random_state=0)
+scan = selection.scan(estimator, genes, n_clusters=range(2, 11))
 model = scan.best_estimator_
-print(scan, model.result_, metrics.report(model, shapes, truth), sep="\n\n")
+print(scan, model.result_, metrics.report(model, genes, truth), sep="\n\n")
 
 table = model.result_.to_frame(threshold=0.5)
 core = table[table["label"] >= 0]
 print(f"\n{len(core)} of {len(table)} genes have a membership of at least 0.5")
 core.to_csv("gene_clusters.csv")
 
-plot.profiles(model, shapes, times=hours)[0].figure.savefig("gene_profiles.png")
+plot.profiles(model, genes, times=hours)[0].figure.savefig("gene_profiles.png")
 plot.scan(scan)[0].figure.savefig("gene_scan.png")

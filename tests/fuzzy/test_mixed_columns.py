@@ -172,17 +172,18 @@ def test_many_categories_need_no_indicator_matrix():
 
 @pytest.mark.parametrize("frame", [FRAME, GAPPY], ids=["whole", "gappy"])
 def test_the_report_measures_as_the_model_does(frame):
-    weights = [1, 2, 1, 3, 0.5]
+    frame = frame.assign(town=np.where(frame.spend.isna(), None, (frame.index % 40).astype(str)))
+    weights = [1, 2, 1, 3, 0.5, 1]
     fitted = model(column_weights=weights).fit(frame)
     X = frame.assign(
         **{x: frame[x].astype("category").cat.codes.replace(-1, np.nan) for x in frame.columns[1:]}
     ).to_numpy(float)
-    Z = twin.mixed_coordinates(X, [0, 2, 3, 3, 2], [3], weights, None)
-    distances = np.sqrt(twin.costs(Z, Z) * 5 / (np.isfinite(X) * 1.0 @ np.isfinite(X).T))
+    Z = twin.mixed_coordinates(X, [0, 2, 3, 3, 2, 40], [3], weights, None)
+    distances = np.sqrt(twin.costs(Z, Z) * 6 / (np.isfinite(X) * 1.0 @ np.isfinite(X).T))
     found = metrics.report(fitted, frame)
     expected = silhouette_score(distances, fitted.labels_, metric="precomputed")
     assert found["silhouette"] == pytest.approx(expected)
-    if frame is FRAME:
+    if np.isfinite(X).all():
         assert found["xie_beni"] == pytest.approx(
             metrics.xie_beni(Z, fitted.memberships_, m=fitted.m_), rel=1e-3
         )
@@ -209,6 +210,7 @@ def test_scan_and_bootstrap():
             "'id' .* identifier",
         ),
         (model(), FRAME.assign(day=pd.Timestamp(0)), "'day' .* neither numbers nor categories"),
+        (model(), FRAME.assign(tags=[["a"]] * 600), "'tags' .* neither numbers nor categories"),
         (model(), FRAME.assign(note=None), "'note' of X is empty"),
         (model(), FRAME[:0], "0 sample"),
         (model(column_weights={"chanel": 2}), FRAME, r"names \['chanel'\]"),

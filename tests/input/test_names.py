@@ -40,7 +40,7 @@ def test_columns_of_any_type_are_kept_and_checked(names, tmp_path):
     assert str(names[1]) in fitted.result_.summary()
     assert_array_equal(fitted.predict(frame), fitted.predict(frame.to_numpy()))
     for other in (frame.iloc[:, ::-1], dd.from_pandas(TABLE), TABLE):
-        with pytest.raises(ValueError, match="columns must be .* in that order"):
+        with pytest.raises(ValueError, match=r"columns must be .* in that order"):
             fitted.predict(other)
 
 
@@ -66,6 +66,8 @@ def test_a_series_follows_the_index():
     fitted = model(2).fit(SORTED, sample_weight=WEIGHTS)
     assert_array_equal(fitted.cluster_centers_, expected.cluster_centers_)
     assert fitted.score(SORTED, sample_weight=WEIGHTS) == pytest.approx(-expected.objective_)
+    lazy = dd.from_pandas(WEIGHTS)
+    assert fitted.score(SORTED, sample_weight=lazy) == pytest.approx(-expected.objective_)
     stability = selection.bootstrap(fitted, SORTED, n_resamples=2, sample_weight=WEIGHTS)
     assert stability.center_errors.max() < 1
 

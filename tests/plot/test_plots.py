@@ -4,6 +4,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from numpy.testing import assert_allclose, assert_equal
 from scipy import sparse
 from scipy.spatial.distance import cdist, pdist
@@ -98,6 +99,33 @@ def test_profiles_put_the_surest_lines_on_top(ax):
         ax.collections[0].get_array(), np.sort(model.memberships_[model.labels_ == 1, 1])
     )
     assert_equal(ax.lines[0].get_ydata(), model.cluster_centers_[1])
+
+
+def test_profiles_of_categories_and_unlike_units_are_bars(ax):
+    frame = pd.DataFrame({"size": 1000 * X[:, 0], "rate": X[:, 1]})
+    model = FuzzyCMeans(metric="seuclidean", random_state=0).fit(frame)
+    assert all(panel.patches for panel in plot.profiles(model, frame))
+    assert plot.profiles(model, frame, kind="lines", clusters=0).collections
+
+    frame["side"] = np.where(model.labels_, "left", "right")
+    model = FuzzyCMeans(metric="mixed", random_state=0).fit(frame)
+    plot.profiles(model, frame, clusters=1, ax=ax)
+    top = model.result_.centers_frame(top=6).loc[1]
+    assert_allclose([bar.get_width() for bar in ax.patches], top["difference"])
+    assert [label.get_text().split()[0] for label in ax.get_yticklabels()] == top.index.tolist()
+    sides = plot.points(model, frame, features=("side", "rate")).get_xticklabels()
+    assert [label.get_text() for label in sides] == ["left", "right"]
+    with pytest.raises(ValueError, match="Lines need dense numbers"):
+        plot.profiles(model, frame, kind="lines")
+
+
+@pytest.mark.parametrize("output", ["pandas", "polars"])
+@pytest.mark.parametrize("metric", ["euclidean", "correlation", "mixed"])
+def test_plots_work_under_frame_output(metric, output):
+    with sklearn.config_context(transform_output=output):
+        model = FuzzyCMeans(metric=metric, random_state=0).fit(X)
+        assert plot.points(model, X).collections
+        assert plot.profiles(model, X, clusters=0).collections
 
 
 def test_maps_show_memberships_and_their_entropy(ax):

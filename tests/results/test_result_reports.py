@@ -5,7 +5,8 @@ import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_equal
+from numpy.testing import assert_allclose, assert_equal
+from scipy import sparse
 from sklearn.datasets import load_iris
 from sklearn.exceptions import ConvergenceWarning
 
@@ -39,6 +40,58 @@ def test_the_summary_counts_the_unassigned_and_resolves_offsets():
     assert "2 noise, 1 without data" in text
     assert "x2 1000000001.48" in text
     assert "x0" not in text
+
+
+def test_features_are_ranked_on_comparable_scales():
+    rng, groups = np.random.default_rng(0), np.arange(900) % 3
+    frame = pd.DataFrame(
+        {
+            "income": rng.normal(5e4 + 3e3 * (groups == 0), 3e3),
+            "visits": rng.normal(10 * (groups == 1), 1),
+            "returns": rng.normal(-0.1 * (groups == 2), 0.01),
+        }
+    )
+    result = FuzzyCMeans(3, metric="seuclidean", init=frame[:3]).fit(frame).result_
+    top = result.centers_frame(top=1)
+    assert top.index[1:].tolist() == [(1, "visits"), (2, "returns")]
+    row = top.loc[2, "returns"]
+    assert row["difference"] == pytest.approx(
+        (row["value"] - row["others"]) / frame.returns.std(), 0.01
+    )
+    assert f"2 returns {row['value']:.4f} ({row['others']:.4f})" in words(result)
+
+    # Here the fit follows the income alone, and only a sample has measured the other columns.
+    plain = FuzzyCMeans(2, random_state=0).fit(frame).result_
+    assert_allclose(plain.feature_spreads, frame.std(), rtol=0.1)
+    assert plain.centers_frame(top=3).loc[1].index[0] == "income"
+
+
+def test_many_clusters_and_terms_make_a_short_summary():
+    k, d = 77, 50_000
+    topics = np.arange(4 * k) % k
+    X = sparse.csr_array((np.ones(4 * k), (np.arange(4 * k), 600 * topics)), (4 * k, d))
+    result = FuzzyCMeans(k, metric="cosine", m=1, init=X[:k].toarray()).fit(X).result_
+    terms = [f"term{f}" for f in range(d)]
+    lines = result.summary(feature_names=terms).splitlines()
+    assert len(lines) < k + 10
+    assert max(map(len, lines)) <= 100
+    assert "76 4 high: term45600" in words(result, feature_names=terms)
+    assert "and 72 more" in words(result, max_clusters=5)
+    assert len(result.centers_frame(top=5, feature_names=terms)) == k
+    with pytest.raises(ValueError, match="a name for each of the 50000 columns, got 2"):
+        result.summary(feature_names=["a", "b"])
+
+
+@pytest.mark.parametrize("lazy", [False, True])
+def test_each_row_has_its_best_clusters(lazy):
+    X = np.r_[IRIS, np.full((1, 4), np.nan)]
+    result = FuzzyCMeans(3, random_state=0).fit(da.from_array(X, (40, 4)) if lazy else X).result_
+    clusters, best, u = dask.compute(*result.top_clusters(2, threshold=0.3), result.memberships)
+    assert_equal(best, np.sort(u)[:, :0:-1])
+    assert_equal(clusters, np.where(best >= 0.3, np.argsort(-u)[:, :2], -1))
+    assert 0 < (clusters[:, 1] >= 0).sum() < 50
+    with pytest.raises(ValueError, match="from 1 to n_clusters=3, got 4"):
+        result.top_clusters(4)
 
 
 def test_a_threshold_leaves_unsure_points_unassigned():

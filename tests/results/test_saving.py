@@ -11,6 +11,7 @@ import zipfile
 from dataclasses import fields
 from decimal import Decimal
 from uuid import UUID
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -87,6 +88,7 @@ def test_every_estimator_has_a_file_of_format_1():
         pd.RangeIndex(3, 15, 2, name=("a", 1)),
         pd.Index([*"abcde", None]),
         pd.Index(list("abcdef"), dtype="string[pyarrow]"),
+        pd.Index(list("abcdef"), dtype="string[python]"),
         pd.Index([1, 2, None, 4, 5, 6], dtype="Int64"),
         pd.Index(range(6), dtype="int32[pyarrow]"),
         pd.Index(np.arange(6, dtype=np.float32)),
@@ -97,6 +99,7 @@ def test_every_estimator_has_a_file_of_format_1():
         DAYS,
         DAYS.as_unit("s").tz_localize("Europe/Rome"),
         DAYS.tz_localize(dt.timezone(dt.timedelta(hours=5.5))),
+        DAYS.tz_localize(ZoneInfo("Europe/Rome")),
         DAYS.to_period("M"),
         DAYS - DAYS[0],
         pd.CategoricalIndex(["b", "a", None, "b", "a", "a"], ["b", "a", "c"], ordered=True),
@@ -110,6 +113,7 @@ def test_every_estimator_has_a_file_of_format_1():
 def test_the_index_is_kept_whole(index, path):
     model = reloaded(FuzzyCMeans(random_state=0).fit(pd.DataFrame(X, index)), path)
     pd.testing.assert_index_equal(model.result_.to_frame().index, index)
+    assert model.result_.index.dtype == index.dtype
     assert getattr(model.result_.index, "freq", None) == getattr(index, "freq", None)
 
 

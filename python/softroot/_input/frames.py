@@ -1,6 +1,6 @@
 """Data frames as numbers. A category becomes its place in a list of the column's categories."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -121,9 +121,12 @@ def _holds_quantities(column: Any, name: Any) -> bool:
     if hasattr(column, "iloc"):
         from pandas.api.types import infer_dtype
 
-        if dtype.kind in "iuf" or (dtype == "O" and infer_dtype(column) in _NUMBERS_AS_OBJECTS):
+        held = infer_dtype(column) if dtype == "O" else None
+        if dtype.kind in "iuf" or held in _NUMBERS_AS_OBJECTS:
             return True
-        is_category = dtype.kind in "bOSU"
+        is_category = dtype.kind in "bOSU" and held not in ("date", "datetime")
+        if held in ("mixed", "mixed-integer"):
+            is_category = all(isinstance(cell, Hashable) for cell in column)
     elif dtype.is_numeric():
         return True
     else:

@@ -1,5 +1,6 @@
 """Dask collections as lazy arrays of whole rows."""
 
+from dataclasses import replace
 from typing import Any
 
 import dask
@@ -37,6 +38,7 @@ def frame_values(frame: Any, schema: Schema, sample_weight: Any) -> tuple[da.Arr
     """Return a frame's values and any weights, in the same blocks."""
     import dask.dataframe as dd
 
+    schema = replace(schema, estimator=None)  # Or it would travel to every worker.
     dtype = (
         float if schema.categories else float_type(frames.numbers_of(frame._meta_nonempty).dtype)
     )

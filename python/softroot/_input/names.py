@@ -91,7 +91,10 @@ def follow(value: Any, X: Any, name: str, n_own_dims: int = 0) -> Any:
     """
     if is_xarray(value) and is_xarray(X):
         return _follow_dimensions(value, X, name, n_own_dims)
-    own, wanted = row_labels(value), row_labels(X)
+    wanted = None if value is None else row_labels(X)
+    if wanted is not None and hasattr(value, "divisions"):
+        value = value.compute()  # A Dask series, beside rows whose labels are in memory.
+    own = row_labels(value)
     order = None if own is None or wanted is None else positions(own, wanted, name)
     if order is None:
         return value

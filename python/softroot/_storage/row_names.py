@@ -8,7 +8,7 @@ import numpy as np
 
 
 def take_apart(value: Any) -> dict[str, Any] | None:
-    """Split an index, a pandas scalar or a frame that is not all numbers; None for anything else."""
+    """Split an index, a pandas scalar or a frame with text in it; None for anything else."""
     import pandas as pd
 
     if value is pd.NA or value is pd.NaT:
@@ -49,7 +49,7 @@ def _flat_parts(index: Any, pd: Any) -> dict[str, Any]:
     if isinstance(index, pd.DatetimeIndex | pd.TimedeltaIndex):
         zone = getattr(index, "tz", None)
         values = (index if zone is None else index.tz_convert(None)).to_numpy()
-        return {"kind": "times", "values": values, "zone": zone, "freq": index.freqstr}
+        return {"kind": "times", "values": values, "zone": _named(zone), "freq": index.freqstr}
     if isinstance(index.dtype, np.dtype):
         return {"kind": "plain", "values": index.to_numpy(), "dtype": str(index.dtype)}
     values = index.to_numpy(object, na_value=None)
@@ -59,6 +59,11 @@ def _flat_parts(index: Any, pd: Any) -> dict[str, Any]:
     if dtype == "string":  # Its name does not say how it is stored.
         dtype = f"string[{index.dtype.storage}]"
     return {"kind": "plain", "values": values, "dtype": dtype}
+
+
+def _named(zone: Any) -> Any:
+    """Keep a pytz zone as its bare name, from which pandas 2 makes one again."""
+    return getattr(zone, "zone", None) or zone
 
 
 def put_together(parts: dict[str, Any]) -> Any:

@@ -30,14 +30,24 @@ def embedded(model: Model, X: NDArray[Any]) -> Any:
 def distances(model: Model, X: NDArray[Any]) -> Iterator[Floats]:
     """Yield blocks of the distances between rows, over the columns that both have."""
     parts = _coordinates(model, X)
-    points, observed = sparse.hstack(parts, "csr"), (~np.isnan(X)).astype(float)
+    observed = (~np.isnan(X)).astype(float)
     squares = np.column_stack([part.power(2).sum(axis=1) for part in parts])
-    left, right = np.hstack([squares, observed]), np.hstack([observed, squares])
+    narrow = [part.toarray() for part in parts if part.shape[1] <= _DENSE_WIDTH]
+    wide = [part for part in parts if part.shape[1] > _DENSE_WIDTH]
+    # One product gives |x|^2 + |y|^2 - 2 x y, with each length over the other row's columns.
+    left = np.hstack([squares, observed, *narrow])
+    right = np.hstack([observed, squares, *(-2 * part for part in narrow)]).T
+    transposes = [part.T.tocsr() for part in wide]
     for rows in pair_blocks(len(X)):
-        costs = left[rows] @ right.T
-        costs -= (points @ (2 * points[rows].toarray().T)).T
-        with np.errstate(divide="ignore", invalid="ignore"):
-            costs *= X.shape[1] / (observed[rows] @ observed.T)
+        costs = left[rows] @ right
+        for part, transposed in zip(wide, transposes, strict=True):
+            matches = (part[rows] @ transposed).tocoo()
+            costs[matches.row, matches.col] -= 2 * matches.data
+        if not observed.all():
+            n_shared = observed[rows] @ observed.T
+            with np.errstate(invalid="ignore"):
+                costs /= n_shared  # 0 / 0 marks a pair that has no column in common.
+            costs *= X.shape[1]
         yield np.sqrt(np.maximum(costs, 0, out=costs), out=costs)
 
 
@@ -46,7 +56,7 @@ def prototype_distances(model: Model) -> Floats:
     return np.sqrt(sum(squares for squares, _ in _prototype_squares(model)))
 
 
-def category_blur(model: Model) -> Floats:
+def category_blur(model: Model) -> Any:
     """Find the variance that categories add to the difference of two prototypes' costs.
 
     A cut between two categories is clean whether or not it means anything. So each is taken to be

@@ -55,7 +55,8 @@ def points(
     data = Applied(model, X, **where)
     texts = _style.cluster_names(names, data.k)
     rows, u = sample(data, max_points)
-    xy, axis_names = _coordinates(data, rows, u, features)
+    columns = _columns(data, features)
+    xy, axis_names = _coordinates(data, rows, u, columns) if columns else _projection(data, rows)
     labels = harden(u)[0]
 
     tags = texts
@@ -83,6 +84,9 @@ def points(
     noise = [Patch(color=tuple(_style.UNASSIGNED), label="noise")] if (labels < 0).any() else []
     _style.add_legend(ax, texts, noise)
     ax.set(xlabel=axis_names[0], ylabel=axis_names[1])
+    for axis, column in zip((ax.xaxis, ax.yaxis), columns, strict=False):
+        if data.result.categories and (categories := data.result.categories[column]):
+            _style.name_ticks(axis, categories)
     if data.n > max_points:
         ax.set_title(f"a sample of {len(rows):,} of {data.n:,} points", loc="right", fontsize=8)
     return ax
@@ -93,12 +97,11 @@ def _feature_names(data: Applied) -> Sequence[Any]:
     return range(data.X.shape[1]) if names is None else list(names)
 
 
-def _coordinates(
-    data: Applied, rows: NDArray[np.intp], u: Floats, features: Any
-) -> tuple[Floats, list[str]]:
+def _columns(data: Applied, features: Any) -> list[int]:
+    """Find the columns to show: none for a projection."""
     known = _feature_names(data)
     if features is None and len(known) > 2:
-        return _projection(data, rows)
+        return []
     if features is not None and (isinstance(features, str) or len(features) != 2):
         raise ValueError(f"features must be a pair of columns, got {features!r}.")
     columns = []
@@ -106,6 +109,13 @@ def _coordinates(
         if feature not in known and feature not in range(len(known)):
             raise ValueError(f"features must be names or numbers of columns, got {feature!r}.")
         columns.append(known.index(feature) if feature in known else feature)
+    return columns
+
+
+def _coordinates(
+    data: Applied, rows: NDArray[np.intp], u: Floats, columns: list[int]
+) -> tuple[Floats, list[str]]:
+    known = _feature_names(data)
     values: Any = data.X[rows][:, columns]
     values = values.toarray() if sparse.issparse(values) else values
     named = data.result.feature_names is not None
