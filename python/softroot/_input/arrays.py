@@ -22,12 +22,14 @@ _CELLS_AT_ONCE = 2**22
 
 def is_lazy(X: Any) -> bool:
     """Tell a Dask collection, or an xarray backed by one, without importing Dask."""
-    return bool(X.chunks) if is_xarray(X) else hasattr(type(X), "__dask_graph__")
+    if not hasattr(type(X), "__dask_graph__"):
+        return False
+    return bool(X.chunks) if type(X).__module__.startswith("xarray") else True
 
 
 def is_xarray(X: Any) -> bool:
     """Tell a DataArray or a Dataset, without importing xarray."""
-    return type(X).__module__.startswith("xarray")
+    return type(X).__module__.startswith("xarray") and hasattr(X, "indexes")
 
 
 def as_matrix(X: Any) -> Any:

@@ -90,9 +90,8 @@ def as_image(
     elif is_xarray(X):
         X, image = _from_xarray(X, channel_axis, like)
     elif isinstance(X, list | tuple) and X and all(map(is_xarray, X)):
-        image = _from_array(
-            [labelled.masked(follow(band, X[0], "band")) for band in X], channel_axis
-        )
+        bands = [labelled.masked(follow(band, X[0], "band")) for band in X]
+        image = _from_array(bands, channel_axis)
     else:
         image = _from_array(X, channel_axis)
     if mask is not None:
@@ -181,14 +180,13 @@ def _channel_axis(
 
 def _aligned_mask(mask: Any, X: Any, image: Image) -> NDArray[np.bool_]:
     if is_xarray(mask) and is_xarray(X):
-        # A mask's file has one band for all, whose label says nothing.
-        lone = [dim for dim in mask.dims if mask.sizes[dim] == 1 != X.sizes.get(dim)]
-        mask = follow(mask.squeeze(lone, drop=True), X, "mask")
         channels = None if image.coords is None else image.coords["feature_dim"]
-        dims = [dim for dim in X.dims if dim != channels or dim in mask.dims]
-        mask = mask.expand_dims({d: X.sizes[d] for d in dims if d not in mask.dims}).transpose(
-            *dims
-        )
+        # A mask's file has one band for all, whose label says nothing.
+        places = set(X.dims) - {channels}
+        lone = [dim for dim, size in mask.sizes.items() if size == 1 and dim not in places]
+        mask = follow(mask.squeeze(lone, drop=True), X, "mask")
+        absent = {dim: X.sizes[dim] for dim in places if dim not in mask.dims}
+        mask = mask.expand_dims(absent).transpose(*X.dims, missing_dims="ignore")
     else:
         mask = follow(mask, X, "mask")
     array = np.asarray(np.ma.filled(labelled.masked(mask) if is_xarray(mask) else stacked(mask), 0))

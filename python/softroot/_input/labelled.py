@@ -42,7 +42,7 @@ def masked(X: Any) -> Any:
     # An attribute in double must be rounded as the cells were.
     is_fill = np.isin(values, np.array(fills, values.dtype if values.dtype.kind == "f" else float))
     if not X.chunks:
-        return np.ma.masked_array(values, is_fill)
+        return np.ma.masked_array(values, is_fill) if is_fill.any() else values
     return np.where(is_fill, np.nan, values)
 
 

@@ -116,15 +116,14 @@ def require_informative_columns(schema: Schema) -> None:
     """Refuse a column of categories that no two rows share, or that has none."""
     if schema.names is None or not schema.categories:
         return
-    for f in schema.identifiers:
+    if schema.identifiers:
         raise ValueError(
-            f"Column {schema.names[f]!r} of X is different in every row, so it is an identifier "
-            "and cannot group them. Drop it, or make it the index."
+            f"Column {schema.names[schema.identifiers[0]]!r} of X is different in every row, so it "
+            "is an identifier and cannot group them. Drop it, or make it the index."
         )
     if () in schema.categories:
-        raise ValueError(
-            f"Column {schema.names[schema.categories.index(())]!r} of X is empty. Drop it."
-        )
+        name = schema.names[schema.categories.index(())]
+        raise ValueError(f"Column {name!r} of X is empty. Drop it.")
 
 
 def by_column(values: Any, schema: Schema, name: str, default: Any) -> Any:

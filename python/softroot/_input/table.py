@@ -110,11 +110,8 @@ def _from_xarray(X: Any, sample_weight: Any, like: Schema | None) -> Table:
     # Features that were aligned by name need no other check.
     aligned = like is not None and like.names is not None and schema.names is not None
     table = _from_array(labelled.masked(X), None if aligned else like)
-    table.schema, table.index, table.coords = (
-        like or schema,
-        row_labels(X),
-        labelled.coords_of(X, dim),
-    )
+    table.schema = like or schema
+    table.index, table.coords = row_labels(X), labelled.coords_of(X, dim)
     weights = follow(sample_weight, X.isel({dim: 0}), "sample_weight")
     return _weighted(table, weights.data if is_xarray(weights) else weights)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 
 def take_apart(value: Any) -> dict[str, Any] | None:
-    """Split an index, a pandas scalar or a frame with text in it; None for anything else."""
+    """Split an index, a series, a scalar or a frame with text in it; None for anything else."""
     import pandas as pd
 
     if value is pd.NA or value is pd.NaT:

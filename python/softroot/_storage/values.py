@@ -83,8 +83,6 @@ class Encoder:
                 f"it is a callable, {value!r}, and a saved model holds no code. Use a built-in or "
                 "precomputed kernel or metric, or pickle the model"
             )
-        if hasattr(value, "iloc") and value.ndim == 1:  # Such as weights by column.
-            return self(dict(value.items()))
         if not isinstance(value, np.ndarray) and np.ndim(value) > 0:
             return self(np.asarray(value))
         raise TypeError(f"it holds a {type(value).__name__}, but only plain data can be saved")

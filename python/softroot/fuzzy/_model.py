@@ -25,7 +25,7 @@ else:
 
 # The most distances to landmarks that are held at once: 32 MB.
 _DISTANCES_AT_ONCE = 2**22
-_KERNELS = {key for key, traits in _core.traits.items() if traits["has_kernel"]}
+_KERNEL_KINDS = {kind for (kind, _), traits in _core.traits.items() if traits["has_kernel"]}
 
 
 def for_core(model: Model) -> "_core.Model":
@@ -39,14 +39,12 @@ def for_core(model: Model) -> "_core.Model":
 
 def measure_of(model: Model) -> str:
     """Name the model's kernel or dissimilarity, or else its metric."""
-    if "constants" not in model:
+    if "dissimilarity" not in model:  # Only a model with landmarks has that key, and a kernel.
         return model["metric"]
     if "pairwise" in model:
         metric = model["pairwise"][0]
         return metric if isinstance(metric, str) else getattr(metric, "__name__", "callable")
-    return (
-        model["kernel"] if (model["kind"], model["kernel"]) in _KERNELS else model["dissimilarity"]
-    )
+    return model["kernel"] if model["kind"] in _KERNEL_KINDS else model["dissimilarity"]
 
 
 def traits_of(model: Model) -> "_core.Traits":
