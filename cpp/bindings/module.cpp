@@ -1,4 +1,5 @@
 #include "convert.hpp"
+#include "runtime/executor.hpp"
 
 namespace py = pybind11;
 using namespace py::literals;
@@ -10,6 +11,8 @@ PYBIND11_MODULE(_core, module, py::mod_gil_not_used()) {
                     "eigen"_a = found.eigen, "isa"_a = found.isa, "best_isa"_a = found.best_isa,
                     "openmp"_a = found.openmp, "max_threads"_a = found.max_threads);
   });
+  // Asked before every call, for which config() would take a tenth of a small fit.
+  module.def("max_threads", &softroot::max_threads);
   module.def("release_threads", &softroot::release_threads);
   module.attr("option_names") = py::dict();
 

@@ -38,7 +38,7 @@ def seed_from(random_state: RandomState) -> int:
 def thread_count(n_threads: int | None) -> int:
     """Resolve ``n_threads``: None or -1 is every core that OpenMP and the container allow."""
     if n_threads is None or (isinstance(n_threads, Integral) and n_threads == -1):
-        return int(min(_core.config()["max_threads"], _usable_cores()))
+        return int(min(_core.max_threads(), _usable_cores()))
     if not isinstance(n_threads, Integral) or n_threads < 1:
         raise ValueError(f"n_threads must be a positive integer, -1 or None, got {n_threads!r}.")
     return int(n_threads)

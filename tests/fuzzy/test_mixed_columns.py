@@ -139,6 +139,19 @@ def test_columns_have_weights(tmp_path):
     assert_allclose(passive.cluster_centers_[:, 0], FRAME.spend.groupby(passive.labels_).mean())
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_threads_change_no_bit_and_weights_are_copies(seed):
+    frame = customers(20_000, seed, missing=0.05)[0]
+    one, two = (model(n_threads=n).fit(frame) for n in (1, 2))
+    assert_array_equal(one.memberships_, two.memberships_)
+
+    rows, counts = frame[:300], np.random.default_rng(seed).integers(1, 4, 300)
+    start = {"init": FRAME[:3], "m": 1.5, "tol": 1e-10}
+    weighted = model(**start).fit(rows, sample_weight=counts).result_.centers_frame()
+    copied = model(**start).fit(rows.loc[rows.index.repeat(counts)]).result_.centers_frame()
+    assert_allclose(weighted, copied, rtol=1e-6)
+
+
 def test_noise_takes_the_odd_customers():
     frame = FRAME.assign(spend=FRAME.spend.where(FRAME.index > 2, 12_000))
     labels = model(noise="auto").fit(frame).labels_

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from softroot import _core
+from softroot._options import Proximity
 from softroot._run import running
 from softroot.proximity._cells import Names
 
@@ -34,7 +35,7 @@ class Proximities:
     values: NDArray[np.float64]
     subjects: Names | None = None
     objects: Names | None = None
-    proximity: str | None = None
+    proximity: Proximity | None = None
     piles: NDArray[np.object_] | None = None
 
     @property
