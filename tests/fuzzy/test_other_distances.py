@@ -99,6 +99,8 @@ def test_missing_cells_reach_the_metric(estimator):
     gappy[::2, 3] = np.nan
     fitted = estimator(3, metric="nan_euclidean", random_state=0).fit(gappy)
     assert metrics.report(fitted, gappy, LABELS)["adjusted_rand"] == 1
+    gappy[:, 3] = np.where(LABELS == 0, np.nan, X[:, 3])
+    assert "nothing" not in fitted.fit(gappy).result_.summary()
 
 
 @pytest.mark.parametrize(

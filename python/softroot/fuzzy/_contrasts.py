@@ -75,19 +75,24 @@ def contrasts_of(result: "FuzzyResult", feature_names: Sequence[Any] | None = No
             for feature in ([name] if labels is None else [f"{name}={x}" for x in labels])
         ]
 
-    mean = values.mean(axis=0, dtype=float)
-    others = mean + (mean - values) / max(len(values) - 1, 1)
+    known = ~np.isnan(values)  # A medoid may lack a cell.
+    counts = known.sum(axis=0)
+    mean = np.nansum(values, axis=0, dtype=float) / np.maximum(counts, 1)
+    others = mean + (mean - values) / np.maximum(counts - 1, 1)
     spreads = _spreads(result)
     scales = np.ones(len(columns)) if spreads is None else spreads[columns]
     scales[is_share] = np.sqrt(np.maximum(mean[is_share] * (1 - mean[is_share]), 0))
-    differences = np.divide(values - others, scales, np.zeros(values.shape), where=scales > 0)
+    differences = np.divide(
+        values - others, scales, np.zeros(values.shape), where=known & (scales > 0)
+    )
     return Contrasts(names, columns, is_share, values, others, differences, spreads is not None)
 
 
 def distinguishable(values: NDArray[np.floating]) -> list[str]:
     """Print to one precision, which resolves the values' spread even beside a large offset."""
-    largest = float(np.abs(values).max())
-    spread = max(float(np.ptp(values)), 1e-9 * largest) if np.ptp(values) else largest
+    known = values[~np.isnan(values)]
+    largest, span = (float(np.abs(known).max()), float(np.ptp(known))) if known.size else (0, 0)
+    spread = max(span, 1e-9 * largest) if span else largest
     if not 1e-4 < spread < 1e9:
         extra = int(np.log10(largest / spread)) if spread else 0
         return [f"{x:.{4 + extra}g}" for x in values]

@@ -31,11 +31,8 @@ class _OnDissimilarities(FuzzyEstimator):
     ) -> tuple[Model, "_core.FitReport", "_core.Outputs"]:
         if self._is_in_core():
             return super()._fit_table(table, run, wanted)
-        X, fit, options = (
-            table.values,
-            getattr(_core, self._core_fit),
-            self._options_for(table.schema),
-        )
+        X, fit = table.values, getattr(_core, self._core_fit)
+        options = self._options_for(table.schema)
         if is_lazy(X):
             raise ValueError(
                 "A relational or medoid model compares every pair of points, so it cannot be "
