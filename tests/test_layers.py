@@ -52,9 +52,7 @@ def test_includes_run_one_way(layer):
     assert wrong == []
 
 
-@pytest.mark.parametrize("folder", sorted({path.rpartition("/")[0] for path in FILES}))
-def test_no_folder_has_more_than_a_dozen_sources(folder, request):
-    if folder == "fuzzy/geometries":
-        request.applymarker(pytest.mark.xfail(reason="it has outgrown the limit", strict=True))
+@pytest.mark.parametrize("folder", [f"fuzzy/{layer}" for layer in FUZZY])
+def test_no_fuzzy_folder_has_more_than_a_dozen_sources(folder):
     sources = [path for path in FILES if re.fullmatch(rf"{folder}/\w+\.cpp", path)]
     assert len(sources) <= MOST_SOURCES

@@ -115,8 +115,8 @@ py::tuple run_fit(const py::object& input, const py::dict& values, const py::dic
   const Destination out =
       plausible ? allocate(wanted, points.rows(), options.n_clusters, points.dtype(), arrays)
                 : Destination();
-  const FuzzyFit result = without_gil([&] { return call(data, options, out); });
-  return py::make_tuple(to_dict(result.model), to_dict(result.report), arrays);
+  FuzzyFit result = without_gil([&] { return call(data, options, out); });
+  return py::make_tuple(to_dict(std::move(result.model)), to_dict(result.report), arrays);
 }
 
 template <class Options>

@@ -15,7 +15,8 @@ using bindings::for_fields;
 template <class Visit>
 void for_fields(FitReport& value, const Visit& visit) {
   FIELD(objective), FIELD(n_iter), FIELD(converged), FIELD(history), FIELD(n_starts);
-  FIELD(n_searched_rows), FIELD(merged_into), FIELD(safe_m);
+  FIELD(n_relocations), FIELD(n_relocations_kept), FIELD(n_searched_rows), FIELD(merged_into),
+      FIELD(safe_m);
 }
 
 template <class Visit>
@@ -52,17 +53,19 @@ py::array to_numpy(const Matrix& matrix) {
   return py::array_t<double>({matrix.rows, matrix.cols}, matrix.values.data());
 }
 
+// The arrays take over the value's memory: centres of sparse data can be very wide.
 template <class Struct>
-py::dict write(const Struct& value) {
+py::dict write(Struct value) {
   py::dict fields;
-  for_fields(const_cast<Struct&>(value), [&](const char* name, const auto& field) {
+  for_fields(value, [&](const char* name, auto& field) {
     using T = std::decay_t<decltype(field)>;
     if constexpr (std::is_enum_v<T>) {
       fields[name] = name_of(field);
     } else if constexpr (std::is_arithmetic_v<T>) {
       fields[name] = field;
     } else if constexpr (std::is_same_v<T, Matrix>) {
-      if (!field.empty()) fields[name] = to_numpy(field);
+      if (!field.empty())
+        fields[name] = to_array(std::move(field.values), {field.rows, field.cols});
     } else if constexpr (is_vector<T>) {
       if (!field.empty())
         fields[name] = py::array_t<typename T::value_type>(field.size(), field.data());
@@ -161,7 +164,7 @@ KernelFunction to_kernel_function(const py::handle& function) {
   };
 }
 
-py::dict to_dict(const FuzzyModel& model) { return write(model); }
+py::dict to_dict(FuzzyModel model) { return write(std::move(model)); }
 py::dict to_dict(const FitReport& report) { return write(report); }
 py::dict to_dict(const Request& request) { return write(request); }
 py::dict to_dict(const Tally& tally) { return write(tally); }

@@ -14,7 +14,7 @@ Points to_points(const py::dict& points);
 
 // A dictionary of arrays, numbers and text. Empty arrays are left out. A kernel function is
 // borrowed from the dictionary.
-py::dict to_dict(const FuzzyModel& model);
+py::dict to_dict(FuzzyModel model);
 py::dict to_dict(const FitReport& report);
 py::dict to_dict(const Request& request);
 py::dict to_dict(const Tally& tally);

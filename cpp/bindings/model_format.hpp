@@ -33,6 +33,13 @@ void for_fields(FuzzyModel& model, const Visit& visit) {
   visit("coloring", model.coloring);
   visit("masses", model.masses);
   visit("n_rows_seen", model.n_rows_seen);
+  if (model.n_rows_seen > 0) {
+    visit("stream_rows", model.stream.rows);
+    visit("stream_share", model.stream.share);
+    visit("stream_weight", model.stream.weight);
+    visit("stream_usual_cost", model.stream.usual_cost);
+    visit("stream_drift", model.stream.drift);
+  }
   // These three traits follow from the kind and the metric, which have been read by now.
   const fuzzy::Traits& traits = fuzzy::traits_of(model);
   if (traits.has_categories) {

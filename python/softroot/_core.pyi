@@ -94,6 +94,11 @@ class Model(Rule, total=False):
     coloring: _Doubles
     masses: _Doubles
     n_rows_seen: int
+    stream_rows: _Doubles
+    stream_share: float
+    stream_weight: float
+    stream_usual_cost: float
+    stream_drift: float
     # With categories.
     n_categories: _Indices
     ordered_columns: _Indices
@@ -152,6 +157,8 @@ class FitReport(TypedDict):
     converged: bool
     history: NotRequired[_Doubles]
     n_starts: int
+    n_relocations: int
+    n_relocations_kept: int
     n_searched_rows: int
     merged_into: NotRequired[_Indices]
     safe_m: float

@@ -71,8 +71,9 @@ def test_irrelevant_categories_do_not_outvote_numbers(seed):
 
 def test_numbers_alone_are_standardised():
     X = np.random.default_rng(0).normal(SEGMENTS[:, None] * [1, 5]) * [1e3, 1e-3]
-    expected = sr.FuzzyCMeans(3, metric="seuclidean", init=X[:3]).fit(X)
-    assert_allclose(model(init=X[:3]).fit(X).memberships_, expected.memberships_, atol=1e-9)
+    expected = sr.FuzzyCMeans(3, metric="seuclidean", init=X[:3], accelerate=False).fit(X)
+    found = model(init=X[:3], accelerate=False).fit(X)
+    assert_allclose(found.memberships_, expected.memberships_, atol=1e-9)
 
 
 def test_a_mismatch_costs_one_variance_and_an_order_counts_the_steps():

@@ -30,13 +30,14 @@ struct FuzzyOptions {
   // Overrides `init` with one start, and fixes the order of the clusters. Otherwise they are
   // sorted by their centres, first feature first.
   Matrix initial_centers;
-  // Starts, made on a sample when the data is large. Left empty, it is 10; 20 for shaped clusters.
+  // Starts, made on a summary or a sample when the data is large. Left empty, as many as suit the
+  // size of the job. Relocations follow, unless it is 1.
   std::optional<int> n_init;
   int max_iter = 1000;
   // Stop once one plain iteration changes no membership by this much.
   double tol = 1e-5;
-  // Anderson mixing, for the smooth models whose objective descends. Without it, and with tol = 0,
-  // a fit from given centres is exactly max_iter textbook iterations.
+  // Extrapolated steps, for the smooth models whose objective descends. Without them, and with
+  // tol = 0, a fit from given centres is exactly max_iter textbook iterations.
   bool accelerate = true;
   RunOptions run;
 };
@@ -126,7 +127,10 @@ struct FitReport {
   bool converged = false;
   std::vector<double> history;  // The objective at the start of each accepted iteration.
   int n_starts = 1;
-  Index n_searched_rows = 0;  // Rows that the starts were compared on.
+  // Trials that moved some clusters elsewhere, and how many of them lowered the objective.
+  int n_relocations = 0;
+  int n_relocations_kept = 0;
+  Index n_searched_rows = 0;  // Rows, or cells of rows, that the search ran on.
   // The first cluster that each one cannot be told from. Empty if all are distinct.
   std::vector<Index> merged_into;
   double safe_m = 0;  // When a given m merged clusters, one to try instead.
@@ -166,8 +170,9 @@ FuzzyFit fit(const Data& data, const RelationalOptions& options, const Destinati
 FuzzyFit fit(const Data& data, const MedoidsOptions& options, const Destination& out = {});
 FuzzyFit fit(const Data& data, const MiniBatchOptions& options, const Destination& out = {});
 
-// Moves the model on by the next rows of a stream; start with FuzzyModel{}. The first batch fixes
-// m, any whitening and the order of the clusters. The report and `out` describe this batch.
+// Moves the model on by the next rows of a stream; start with FuzzyModel{}. The model keeps a
+// sample of the stream, and is fitted to it again as the stream grows or changes. The report and
+// `out` describe this batch.
 FuzzyFit partial_fit(FuzzyModel model, const Points& batch, const MiniBatchOptions& options,
                      const Destination& out = {});
 

@@ -90,6 +90,15 @@ struct Columns {
   std::vector<double> weights;      // For each column, a factor of its cost. Empty: all are 1.
 };
 
+// What partial_fit() keeps of a stream, so that it can search again when the stream changes.
+struct StreamMemory {
+  std::vector<double> rows;  // A bounded sample of all the rows so far,
+  double share = 1;          // and the share of them that it holds.
+  double weight = 0;         // Of all the rows so far.
+  double usual_cost = 0;     // The objective for a weight of 1, at the last search.
+  double drift = 0;          // By how much the batches since then have exceeded that.
+};
+
 // For Euclidean fuzzy c-means, `centers` and `m` are all there is to fill in.
 struct FuzzyModel : Rule {
   ModelKind kind = ModelKind::centers;
@@ -132,6 +141,7 @@ struct FuzzyModel : Rule {
   // Mini-batch models: the weight behind each centre, so that partial_fit() can go on.
   std::vector<double> masses;
   Index n_rows_seen = 0;
+  StreamMemory stream;
 
   Index n_clusters() const { return coefficients.empty() ? centers.rows : coefficients.rows; }
   Index n_features() const { return centers.empty() ? coefficients.cols : centers.cols; }

@@ -24,9 +24,9 @@ struct Frame {
   bool has_partial_rows = false;
 };
 
-enum class Task { column_stats, moments, sums, spreads, change, sample };
+enum class Task { column_stats, moments, sums, spreads, change, sample, cells };
 constexpr auto names(Task) {
-  return std::array{"column_stats", "moments", "sums", "spreads", "change", "sample"};
+  return std::array{"column_stats", "moments", "sums", "spreads", "change", "sample", "cells"};
 }
 
 // Opaque to a source, which only passes it on.

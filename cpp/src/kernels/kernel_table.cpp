@@ -50,6 +50,7 @@ constexpr Kernels make_table() {
   table.typicality_1996 = typicality_1996;
 
   table.argmax = argmax;
+  table.two_least = two_least;
   table.largest_change = largest_change;
   table.fill_missing = fill_missing;
   table.fill = pointwise::fill;

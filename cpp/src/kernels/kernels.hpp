@@ -133,6 +133,9 @@ struct Kernels {
 
   // Which of k rows is largest at each point; the first on a tie.
   void (*argmax)(const TileRow* rows, Index k, int count, std::int32_t* out);
+  // Which of k >= 2 rows are the least and the second least at each point.
+  void (*two_least)(const TileRow* rows, Index k, int count, std::int32_t* first,
+                    std::int32_t* second);
   // The largest |a - b| over k rows and the points of positive weight.
   double (*largest_change)(const TileRow* a, const TileRow* b, Index k, const TileRow& weight,
                            int count);

@@ -21,12 +21,17 @@ thread_local Buffer spare_scratch;
 
 }  // namespace
 
+void ask_for_huge_pages([[maybe_unused]] void* untouched, [[maybe_unused]] std::size_t bytes) {
+#ifdef __linux__
+  if (bytes >= 2 * kHugePage && std::align(kHugePage, 1, untouched, bytes)) {
+    madvise(untouched, bytes, MADV_HUGEPAGE);
+  }
+#endif
+}
+
 Buffer::Buffer(std::size_t bytes)
     : memory_(::operator new(bytes, alignment_for(bytes)), Release{bytes}) {
-#ifdef __linux__
-  // The first touch of small pages can cost more than a whole pass over them.
-  if (bytes >= 2 * kHugePage) madvise(memory_.get(), bytes, MADV_HUGEPAGE);
-#endif
+  ask_for_huge_pages(memory_.get(), bytes);
 }
 
 void Buffer::Release::operator()(void* memory) const {

@@ -5,6 +5,9 @@
 
 namespace softroot {
 
+// The first touch of small pages can cost more than a whole pass over them.
+void ask_for_huge_pages(void* untouched, std::size_t bytes);
+
 // Uninitialised memory, aligned for any SIMD load.
 class Buffer {
  public:

@@ -52,8 +52,8 @@ _ENTRIES = {
             to start from (row numbers, for a precomputed matrix). Clusters keep the order of an
             array, and are otherwise sorted by their centres.
         n_init : int or "auto", default="auto"
-            The number of starts; "auto" is 10, or 20 for clusters with covariances. On large data
-            they are compared on a sample.""",
+            The number of starts; "auto" is from 2 to 24, by the size of the job. Unless it is 1,
+            the search then tries moving clusters of the best start elsewhere.""",
     "stopping": """
         max_iter : int, default=1000
             The most passes over the data in one run.

@@ -17,8 +17,9 @@ from softroot.fuzzy._model import for_core
 class MiniBatchFuzzyCMeans(RuleAttributes):
     """Fuzzy c-means that learns from a batch of rows at a time.
 
-    A sample, or the first batch of a stream, is fitted in full. That fixes ``m_``, any whitening
-    and the order of the clusters. Each later batch moves the centres by its share of their weight.
+    Each batch moves the centres by its share of their weight. The model also keeps a bounded sample
+    of all the rows so far, and fits that in full whenever the stream has doubled or changed. So a
+    stream may be sorted, and may begin with a small batch.
 
     Parameters
     ----------
@@ -81,7 +82,7 @@ class MiniBatchFuzzyCMeans(RuleAttributes):
         Parameters
         ----------
         X : array, data frame or sparse matrix of shape (n_samples, n_features)
-            The first batch should hold some rows of every cluster.
+            The first batch needs at least ``n_clusters`` distinct rows.
         y : None
             Ignored.
         sample_weight : array of shape (n_samples,), optional

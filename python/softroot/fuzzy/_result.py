@@ -54,8 +54,12 @@ class FuzzyResult(Result):
         That run's passes over all rows.
     converged : bool
         Whether it met ``tol`` before ``max_iter``.
-    n_starts, n_searched_rows : int
-        How many starts were compared, and on how many rows.
+    n_starts : int
+        How many starts the search compared.
+    n_relocations, n_relocations_kept : int
+        How often it moved clusters elsewhere, and how often that lowered the objective.
+    n_searched_rows : int
+        How many rows, or cells of rows, it ran on.
     coincident_clusters : tuple of tuple of int
         Groups of clusters that cannot be told apart. Empty for a sound fit.
     n_features_in : int
@@ -87,6 +91,8 @@ class FuzzyResult(Result):
     n_iter: int
     converged: bool
     n_starts: int
+    n_relocations: int = 0
+    n_relocations_kept: int = 0
     n_searched_rows: int
     coincident_clusters: tuple[tuple[int, ...], ...] = ()
     n_features_in: int

@@ -79,6 +79,8 @@ def _heading(result: "FuzzyResult") -> list[str]:
         else f"Not converged: stopped after {passes}"
     )
     starts = f", the best of {result.n_starts} starts" if result.n_starts > 1 else ""
+    if result.n_relocations:
+        starts += f" and {result.n_relocations} relocations ({result.n_relocations_kept} kept)"
     k = result.n_clusters
     return [
         f"{result.method}: {k} cluster{'s' * (k != 1)} ({', '.join(settings)})",

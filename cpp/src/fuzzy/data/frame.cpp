@@ -12,6 +12,11 @@ double scale_for(double reach) {
   return reach > 0 ? std::ldexp(1.0, -std::clamp(std::ilogb(reach), -1000, 1000)) : 1;
 }
 
+// The weights of a large m fall to k^-m.
+bool float_holds_weights(const FuzzyModel& model, Index n_clusters) {
+  return (model.m - 1) * std::log2(n_clusters) < 60;
+}
+
 }  // namespace
 
 Frame choose_frame(const ColumnStats& stats, const FuzzyModel& model, const Traits& traits,
@@ -61,13 +66,38 @@ Frame choose_frame(const ColumnStats& stats, const FuzzyModel& model, const Trai
     moderate &= own == 0 || (own > 0x1p-60 && own < 0x1p40);
   }
 
-  // Float's range does not hold the squares of wild values, nor the weights k^-m of a large m.
+  // Float's range does not hold the squares of wild values.
   frame.single_precision = stats.single_precision && moderate && !traits.cancels && !stats.sparse &&
-                           (model.m - 1) * std::log2(n_clusters) < 60;
+                           float_holds_weights(model, n_clusters);
   if (frame.single_precision) {
     for (double& value : frame.origin) value = static_cast<float>(value);
   }
   return frame;
+}
+
+// The frame reaches to about 1. With several sampled rows in each cluster, the usual gap between
+// neighbours along one direction is below the clusters' own size.
+bool float_resolves(const Points& points, const Frame& frame, const FuzzyModel& model,
+                    Index n_clusters) {
+  constexpr double kLeastGap = 1e-6;
+  Random random(0);
+  std::vector<double> direction(points.cols()), places, gaps;
+  for (Index f = 0; f < points.cols(); ++f)
+    direction[f] = (2 * random.uniform() - 1) * frame.scale[f];
+  for (const Index row : sample_rows(points, 4 * n_clusters + 32)) {
+    double& place = places.emplace_back();
+    for_each_cell(points, row, [&](Index f, double value) {
+      if (!std::isnan(value)) place += (value - frame.origin[f]) * direction[f];
+    });
+    if (!std::isfinite(place)) return false;
+  }
+  std::sort(places.begin(), places.end());
+  for (std::size_t i = 1; i < places.size(); ++i) {
+    if (places[i] > places[i - 1]) gaps.push_back(places[i] - places[i - 1]);
+  }
+  std::sort(gaps.begin(), gaps.end());
+  return !gaps.empty() && gaps[gaps.size() / 2] > kLeastGap &&
+         float_holds_weights(model, n_clusters);
 }
 
 void refuse_range() {

@@ -29,4 +29,7 @@ inline std::vector<double> to_vector(const Eigen::VectorXd& values) {
   return {values.begin(), values.end()};
 }
 
+// Eigen's product takes seconds to compile for each kind of operand, so there is only this one.
+State product(const State& a, const State& b);
+
 }  // namespace softroot::fuzzy

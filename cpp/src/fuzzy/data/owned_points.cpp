@@ -4,7 +4,7 @@
 
 namespace softroot::fuzzy {
 
-void OwnedPoints::append(const Points& from, Index row, double weight) {
+void OwnedPoints::append(const Points& from, Index row, double factor) {
   if (const SparseView& sparse = from.sparse) {
     for (Index at = sparse.row_starts[row]; at < sparse.row_starts[row + 1]; ++at) {
       sparse_values_.push_back(cell(sparse.values, at));
@@ -12,9 +12,13 @@ void OwnedPoints::append(const Points& from, Index row, double weight) {
     }
     row_starts_.push_back(static_cast<Index>(sparse_values_.size()));
   } else {
-    for (Index f = 0; f < n_features_; ++f) rows_.push_back(cell(from.dense, row, f));
+    rows_.resize(rows_.size() + n_features_);
+    visit(rows_of(from.dense, row, 1), [&, out = rows_.end() - n_features_](auto* values) {
+      for (Index f = 0; f < n_features_; ++f)
+        out[f] = static_cast<double>(values[f * from.dense.col_stride]);
+    });
   }
-  rows_.push_back(weight);
+  rows_.push_back(factor * (from.weights ? cell(from.weights, row) : 1));
   rows_.push_back(from.heights ? cell(from.heights, row) : 0);
 }
 

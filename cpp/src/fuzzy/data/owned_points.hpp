@@ -7,7 +7,7 @@
 
 namespace softroot::fuzzy {
 
-// A weighted selection of points, copied: a sample or a histogram.
+// A weighted selection of points, copied: a sample, a histogram or a summary.
 class OwnedPoints {
  public:
   explicit OwnedPoints(Index n_features) : n_features_(n_features) {}
@@ -15,10 +15,15 @@ class OwnedPoints {
   OwnedPoints(Index n_features, std::vector<double> flattened)
       : n_features_(n_features), rows_(std::move(flattened)) {}
 
-  void append(const Points& from, Index row, double weight);
+  // With its own weight, times `factor`.
+  void append(const Points& from, Index row, double factor = 1);
   // Each dense point followed by its weight and its height.
   const std::vector<double>& flattened() const { return rows_; }
   Points view() const;
+  Index n_features() const { return n_features_; }
+  // Of dense points.
+  Index size() const { return static_cast<Index>(rows_.size()) / (n_features_ + 2); }
+  const double* row(Index i) const { return &rows_[i * (n_features_ + 2)]; }
 
  private:
   Index n_features_;

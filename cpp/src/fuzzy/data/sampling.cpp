@@ -98,31 +98,43 @@ Index count_distinct_rows(const Points& points, Index enough, Executor& executor
     if (row % 1024 == 1023) executor.checkpoint();
     if (!counts(points, row)) return true;
     std::uint64_t hash = 0;
-    if (const SparseView& x = points.sparse) {
-      for (Index at = x.row_starts[row]; at < x.row_starts[row + 1]; ++at) {
-        hash += hash_of(cell(x.values, at), x.columns[at]);
-      }
-    }
-    for (Index f = 0; f < points.dense.cols; ++f) hash += hash_of(cell(points.dense, row, f), f);
+    for_each_cell(points, row, [&](Index f, double value) { hash += hash_of(value, f); });
     seen.insert(hash);
     return static_cast<Index>(seen.size()) < enough;
   });
   return static_cast<Index>(seen.size());
 }
 
-std::vector<Index> usable_rows(const Points& points, Index most) {
-  std::vector<Index> rows;
-  Random random(0);
-  for (Index i = 0, n_seen = 0; i < points.rows(); ++i) {
-    if (!counts(points, i)) continue;
-    if (n_seen++ < most) {
-      rows.push_back(i);
-    } else if (const Index slot = random.below(n_seen); slot < most) {
-      rows[slot] = i;
-    }
+std::vector<Index> stratified_sample(Index n, Index size, Random random) {
+  std::vector<Index> picked(size = std::min(size, n));
+  for (Index i = 0; i < size; ++i) {
+    const Index first = n * i / size;
+    picked[i] = first + random.below(n * (i + 1) / size - first);
   }
-  std::sort(rows.begin(), rows.end());
+  return picked;
+}
+
+std::vector<Index> sample_rows(const Points& points, Index most) {
+  const auto usable = [&](Index row) { return counts(points, row); };
+  std::vector<Index> rows = stratified_sample(points.rows(), most);
+  if (std::all_of(rows.begin(), rows.end(), usable)) return rows;
+
+  Index n_usable = 0;
+  for (Index row = 0; row < points.rows(); ++row) n_usable += usable(row);
+  rows = stratified_sample(n_usable, most);
+  Index row = -1, rank = -1;
+  for (Index& picked : rows) {
+    while (rank < picked) rank += usable(++row);
+    picked = row;
+  }
   return rows;
+}
+
+Index sample_size(Index n_clusters, Index n_features) {
+  // A centre in many dimensions takes many rows to place; with many clusters, time limits that.
+  const double each = 64 * std::clamp(std::sqrt(n_features), 4.0, 16.0);
+  const double wanted = std::min(each * n_clusters, std::max(20'000.0, 64.0 * n_clusters));
+  return static_cast<Index>(std::max(wanted, 2000.0));
 }
 
 Matrix gather(const MatrixView& view, const std::vector<Index>& rows) {

@@ -4,7 +4,9 @@
 #include <numeric>
 #include <vector>
 
+#include "runtime/dtypes.hpp"
 #include "runtime/executor.hpp"
+#include "runtime/random.hpp"
 #include "softroot/points.hpp"
 
 namespace softroot::fuzzy {
@@ -17,6 +19,16 @@ void scatter_over_rows(Index n_rows, const Visitor& keep_going) {
   for (Index i = 0, row = 0; i < n_rows && keep_going(row); ++i) row = (row + step) % n_rows;
 }
 
+// Calls body(column, value) for a dense row's cells, or for a sparse row's entries.
+template <class Body>
+void for_each_cell(const Points& points, Index row, const Body& body) {
+  if (const SparseView& x = points.sparse) {
+    for (Index at = x.row_starts[row]; at < x.row_starts[row + 1]; ++at)
+      body(x.columns[at], cell(x.values, at));
+  }
+  for (Index f = 0; f < points.dense.cols; ++f) body(f, cell(points.dense, row, f));
+}
+
 // Whether the row has data and a positive weight.
 bool counts(const Points& points, Index row);
 
@@ -25,8 +37,16 @@ Index count_distinct_rows(const Points& points, Index enough, Executor& executor
 
 void require_distinct_rows(const Points& points, Index k, Executor& executor);
 
-// Up to `most` rows that count, in order. The choice does not depend on the seed.
-std::vector<Index> usable_rows(const Points& points, Index most);
+// The one sampler: cuts 0, ..., n - 1 into `size` equal runs and draws a number from each. The
+// stream is fixed by default, since what is learnt from a sample must not vary with the seed.
+std::vector<Index> stratified_sample(Index n, Index size, Random random = Random(0));
+
+// Up to `most` rows that count, in order.
+std::vector<Index> sample_rows(const Points& points, Index most);
+
+// How many rows are enough to compare starts on.
+Index sample_size(Index n_clusters, Index n_features);
+
 Matrix gather(const MatrixView& view, const std::vector<Index>& rows);
 
 std::vector<double> column_medians(const MatrixView& x);
@@ -34,5 +54,11 @@ std::vector<double> column_medians(const MatrixView& x);
 std::vector<double> typical_row(const Points& points);
 // Each column's standard deviation in a few hundred dense rows: enough to compare the columns by.
 std::vector<double> typical_spreads(const Points& points);
+
+// A point is sampled with probability w (by_weight + by_cost * its cost to a central prototype).
+struct SamplingRates {
+  double by_weight;
+  double by_cost;
+};
 
 }  // namespace softroot::fuzzy

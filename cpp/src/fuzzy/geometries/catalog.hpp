@@ -14,6 +14,7 @@ GeometryPointer make_mahalanobis(const GeometryContext& context);
 GeometryPointer make_cosine(const GeometryContext& context);
 GeometryPointer make_correlation(const GeometryContext& context);
 GeometryPointer make_mixed(const GeometryContext& context);
+GeometryPointer make_projected_cosine(const GeometryContext& context);
 GeometryPointer make_sparse_euclidean(const GeometryContext& context);
 GeometryPointer make_sparse_cosine(const GeometryContext& context);
 GeometryPointer make_manhattan(const GeometryContext& context);

@@ -17,6 +17,7 @@ class Correlation final : public Cosine {
     filler = 0;
     scratch_rows = 2;
     if (frame.has_partial_rows) ++encoded_rows;  // The share of its cells that each row has.
+    if (frame.has_partial_rows) space = Space::other;
   }
 
   void encode(const Tile& tile, TileRow* x, ScratchArea scratch) const override {

@@ -7,7 +7,7 @@
 namespace softroot::fuzzy {
 
 // Column by column, which is the order in memory: text has many thousands of them.
-Eigen::ArrayXd squared_lengths(const State& state) {
+Eigen::ArrayXd squared_lengths(const Eigen::Ref<const State>& state) {
   Eigen::ArrayXd lengths = Eigen::ArrayXd::Zero(state.rows());
   for (Index f = 0; f < state.cols(); ++f) lengths += state.col(f).array().square();
   return lengths;
@@ -29,6 +29,7 @@ State with_unit_rows(State state, const State* fallback) {
 Cosine::Cosine(const GeometryContext& context)
     : Geometry(context), zeros_(narrow(RowMajor::Zero(1, loaded_rows))) {
   filler = 1;
+  space = Space::sphere;
 }
 
 void Cosine::encode(const Tile& tile, TileRow* x, ScratchArea scratch) const {
@@ -48,7 +49,7 @@ void Cosine::encode(const Tile& tile, TileRow* x, ScratchArea scratch) const {
 
 Prototypes Cosine::prepare(State state) const {
   state = with_unit_rows(std::move(state));
-  Buffer coefficients = narrow(state * std::sqrt(0.5));
+  Buffer coefficients = narrow(state * kSphereRadius);
   return {std::move(state), std::move(coefficients), {}};
 }
 
@@ -58,8 +59,27 @@ void Cosine::costs(const Tile& tile, const Prototypes& prototypes, TileRow* out,
                             prototypes.size(), tile.count, out);
 }
 
+Eigen::VectorXd Cosine::stiffness(const Sums& sums) const {
+  return squared_lengths(sums.moments(loaded_rows)).sqrt();
+}
+
 State Cosine::update(const Sums& sums, const State& previous) const {
   return with_unit_rows(sums.moments(loaded_rows), &previous);
+}
+
+namespace {
+
+// For a summary, whose points have been on the sphere and now lie inside it.
+class ProjectedCosine final : public Cosine {
+ public:
+  using Cosine::Cosine;
+  void encode(const Tile&, TileRow*, ScratchArea) const override {}
+};
+
+}  // namespace
+
+GeometryPointer make_projected_cosine(const GeometryContext& context) {
+  return make<ProjectedCosine>(context);
 }
 
 GeometryPointer make_cosine(const GeometryContext& context) {

@@ -5,7 +5,7 @@
 
 namespace softroot::fuzzy {
 
-Eigen::ArrayXd squared_lengths(const State& state);
+Eigen::ArrayXd squared_lengths(const Eigen::Ref<const State>& state);
 
 // A row of zeros, where points cancel exactly, takes the direction of its fallback.
 State with_unit_rows(State state, const State* fallback = nullptr);
@@ -18,6 +18,7 @@ class Cosine : public Geometry {
   Prototypes prepare(State state) const override;
   void costs(const Tile& tile, const Prototypes& prototypes, TileRow* out,
              ScratchArea scratch) const override;
+  Eigen::VectorXd stiffness(const Sums& sums) const override;
   State update(const Sums& sums, const State& previous) const override;
   State from_centers(const RowMajor& centers) const override { return with_unit_rows(centers); }
   RowMajor to_centers(const State& state) const override { return state; }

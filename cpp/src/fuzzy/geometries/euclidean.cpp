@@ -9,6 +9,7 @@ namespace softroot::fuzzy {
 Euclidean::Euclidean(const GeometryContext& context) : Geometry(context) {
   cost_unit = 1 / frame.scale[0] / frame.scale[0];
   if (frame.has_partial_rows) encoded_rows *= 2;
+  if (!frame.has_partial_rows) space = Space::flat;
 }
 
 void Euclidean::costs(const Tile& tile, const Prototypes& prototypes, TileRow* out,
@@ -40,11 +41,11 @@ void Whitened::encode(const Tile& tile, TileRow* x, ScratchArea scratch) const {
 }
 
 State Whitened::from_centers(const RowMajor& centers) const {
-  return Geometry::from_centers(centers) * whitening_.transpose();
+  return product(Geometry::from_centers(centers), whitening_.transpose());
 }
 
 RowMajor Whitened::to_centers(const State& state) const {
-  return (state.leftCols(encoded_rows) * as_eigen(model.coloring).transpose()).rowwise() +
+  return product(state.leftCols(encoded_rows), as_eigen(model.coloring).transpose()).rowwise() +
          as_eigen(frame.origin);
 }
 

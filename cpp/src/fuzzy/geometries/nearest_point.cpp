@@ -16,6 +16,7 @@ class NearestPoint final : public Euclidean {
   explicit NearestPoint(const GeometryContext& context)
       : Euclidean(context), data_(context, make_euclidean) {
     smooth = false;
+    space = Space::other;
     data_.cache();
   }
 

@@ -19,6 +19,7 @@ class Pairwise : public Geometry {
       : Geometry(context), n_(loaded_rows), executor_(context.executor) {
     loaded_rows = encoded_rows = 0;
     work_per_cost = 1;
+    work_per_update += 0.5 * n_ * n_;
     cost_unit = 1 / frame.scale[0];
     summable = false;
   }

@@ -34,6 +34,8 @@ class Shaped final : public Whitened {
     }
     scratch_rows = 2 * r_;
     work_per_cost = static_cast<double>(triangle_size_ + 3 * r_);
+    work_per_update = r_ * r_ * (kWorkPerNumber + 10.0 * r_);
+    space = Space::other;
     descends = model.shrinkage == 0;
     if (!gaussian_) cost_unit = std::exp(model.log_volume);
   }
@@ -125,28 +127,19 @@ class Shaped final : public Whitened {
     return true;
   }
 
-  // A flat cluster that holds its fair share of the points is taken to be real.
-  bool degenerate(const State& state) const override {
+  // As if each cluster had seen a few more points, with the clusters' common covariance.
+  State regularized(State state) const override {
+    constexpr double kPointsForFeature =
+        0.25;  // More would also blur clusters that are truly thin.
+    const double prior_points = kPointsForFeature * (r_ + 2.0);
+    const Eigen::VectorXd shares = state.rightCols(1) / state.rightCols(1).sum();
+    auto covariances = state.middleCols(r_, r_ * r_);
+    const Eigen::RowVectorXd pooled = shares.transpose().lazyProduct(covariances);
     for (Index j = 0; j < state.rows(); ++j) {
-      if (state(j, state.cols() - 1) * state.rows() > 0.75) continue;
-      if (!clears_floor(covariance(state, j), 10)) return true;
+      const double pull = prior_points / (prior_points + shares[j] * points.rows());
+      covariances.row(j) += pull * (pooled - covariances.row(j));
     }
-    return false;
-  }
-
-  // With few points for each free parameter, some start will always fit the noise better. And the
-  // fuzzier Gustafson-Kessel objective barely tells good partitions from bad, however many there
-  // are.
-  double luck(double objective, Index k, Index n, double weight) const override {
-    const double per_point = 2.0 * k * (r_ + 3) / n;
-    return gaussian_ ? weight * r_ * per_point / 2 : objective * -std::expm1(-per_point - 0.03);
-  }
-
-  State steadied(State start) const override {
-    auto covariances = start.middleCols(r_, r_ * r_);
-    const Eigen::RowVectorXd pooled = covariances.colwise().mean();
-    covariances = (0.98 * covariances).rowwise() + 0.02 * pooled;
-    return start;
+    return state;
   }
 
   // Clusters start small and round in standardised coordinates.

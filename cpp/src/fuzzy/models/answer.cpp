@@ -2,8 +2,8 @@
 
 #include "fuzzy/data/column_stats.hpp"
 #include "fuzzy/geometries/catalog.hpp"
-#include "fuzzy/geometries/whitening.hpp"
-#include "fuzzy/pass/tiled_data.hpp"
+#include "fuzzy/models/whitening.hpp"
+#include "fuzzy/pass/projection.hpp"
 #include "runtime/checks.hpp"
 
 namespace softroot {
@@ -29,6 +29,12 @@ Tally answer(const Request& request, const Points& block, Executor& executor) {
   if (request.task == Task::moments) return moments(context);
 
   const TiledData data(context);
+  if (request.task == Task::cells) {
+    const State basis = as_eigen(request.state);
+    const Index width = basis.size() ? basis.rows() : data.geometry().encoded_rows;
+    tally.sums = sum_cells(data, basis, CellTree(request.numbers, width));
+    return tally;
+  }
   const Prototypes prototypes = data.geometry().prepare(as_eigen(request.state));
   if (request.task == Task::change) {
     Index witness = 0;

@@ -7,7 +7,7 @@
 
 #include "fuzzy/geometries/catalog.hpp"
 #include "fuzzy/geometries/landmarks.hpp"
-#include "fuzzy/geometries/whitening.hpp"
+#include "fuzzy/models/whitening.hpp"
 #include "fuzzy/pass/rule.hpp"
 #include "runtime/checks.hpp"
 

@@ -4,19 +4,19 @@
 #include <cmath>
 
 #include "fuzzy/data/frame.hpp"
+#include "fuzzy/data/occupied_columns.hpp"
 #include "fuzzy/geometries/catalog.hpp"
-#include "fuzzy/geometries/whitening.hpp"
 #include "fuzzy/models/answer.hpp"
 #include "fuzzy/models/checks.hpp"
 #include "fuzzy/models/ordering.hpp"
 #include "fuzzy/models/possibilistic.hpp"
 #include "fuzzy/models/predict.hpp"
-#include "fuzzy/models/search_data.hpp"
+#include "fuzzy/models/whitening.hpp"
 #include "fuzzy/search/auto_scales.hpp"
 #include "fuzzy/search/fuzzifier.hpp"
+#include "fuzzy/search/optimize.hpp"
 #include "runtime/checks.hpp"
 #include "runtime/memory.hpp"
-#include "runtime/random.hpp"
 
 namespace softroot::fuzzy {
 namespace {
@@ -29,39 +29,63 @@ bool needs_temperature(const Rule& rule) {
   return rule.rule == RuleKind::entropy && rule.temperature == 0;
 }
 
-double safe_m(const SearchData& search_data) {
-  if (search_data.nurseries.empty()) return safe_fuzzifier(search_data.sample());
-  // Shaped clusters that grow to the data's own covariance see it whitened, where centres merge far
-  // sooner. They must stay short of that bound, though not by the usual margin.
-  const double power = std::round(1 / (safe_fuzzifier(*search_data.nurseries[1].data) - 1));
-  return std::min(safe_fuzzifier(*search_data.nurseries[0].data), 1 + 1 / std::ceil(power / 2));
-}
+// The data of a fit, and how its searches begin.
+struct Problem {
+  Problem(const FitData& fit_data, const FitSpec& spec, const FuzzyOptions& options)
+      : data(fit_data) {
+    if (data.all().geometry().traits.has_covariances) {
+      shaped.emplace(data.sample(), options.n_clusters, options.init,
+                     spec.auto_noise || has_noise(spec.model));
+    }
+    starts = shaped ? Starts(std::cref(*shaped)) : starts_on(data.coarse(), options.init);
+    pilot = [this](Index k, double noise_cost) {
+      const Starts usual = shaped ? starts : starts_on(data.coarse(), Init::k_means_plus_plus);
+      const State found = data.lift(hard_clusters(data.coarse(), usual, k, noise_cost));
+      if (!data.has_summary()) return found;
+      return descend(data.sample(), data.sample(), hard_rule(noise_cost), starting_at(found),
+                     {2, 0, false})
+          .state;
+    };
+  }
+
+  double safe_m() const {
+    if (!shaped) return safe_fuzzifier(data.coarse());
+    // Shaped clusters that grow to the data's own covariance see it whitened, where centres merge
+    // far sooner. They must stay short of that bound, though not by the usual margin.
+    const double power = std::round(1 / (safe_fuzzifier(shaped->whitened()) - 1));
+    return std::min(safe_fuzzifier(shaped->standardized()), 1 + 1 / std::ceil(power / 2));
+  }
+
+  const FitData& data;
+  std::optional<ShapedStarts> shaped;
+  Starts starts;
+  Pilot pilot;
+};
 
 // In the frame's units, with whatever the spec leaves to the data filled in.
-Rule starting_rule(const SearchData& search_data, const FitSpec& spec, Index k) {
-  Rule rule = rescaled(spec.model, 1 / search_data.rows().geometry().cost_unit);
-  if (spec.auto_noise)
-    rule.noise_cost = default_noise_cost(search_data.sample(), search_data.nurseries, k);
+Rule starting_rule(const Problem& problem, const FitSpec& spec, Index k) {
+  const TiledData& sample = problem.data.sample();
+  Rule rule = rescaled(spec.model, 1 / sample.geometry().cost_unit);
+  if (spec.auto_noise) rule.noise_cost = default_noise_cost(sample, problem.pilot, k);
   if (needs_temperature(rule)) {
-    rule.temperature =
-        default_temperature(search_data.sample(), search_data.nurseries, k, rule.noise_cost);
+    rule.temperature = default_temperature(sample, problem.pilot, k, rule.noise_cost);
   }
-  if (spec.auto_m && k > 1) rule.m = std::min(rule.m, safe_m(search_data));
+  if (spec.auto_m && k > 1) rule.m = std::min(rule.m, problem.safe_m());
   return rule;
 }
 
-void report_merged_clusters(const SearchData& search_data, const FitSpec& spec, const Rule& rule,
+void report_merged_clusters(const Problem& problem, const FitSpec& spec, const Rule& rule,
                             const Descent& descent, FuzzyFit& fit) {
   if (!descent.converged && descent.n_iter < 100) return;
   // A large m flattens the memberships of even well separated clusters.
   const bool powered = rule.rule == RuleKind::power || spec.second_rule;
   const Rule lens = powered ? power_rule(std::min(rule.m, 2.0)) : rule;
   fit.report.merged_into =
-      merged_clusters(search_data.sample(), descent.state, lens, kIndistinguishable);
+      merged_clusters(problem.data.sample(), descent.state, lens, kIndistinguishable);
   if (fit.report.merged_into.empty()) return;
   if (spec.second_rule) fit.model.merged_into = fit.report.merged_into;
   if (powered && !spec.auto_m && rule.m > 1) {
-    const double safe = safe_m(search_data);
+    const double safe = problem.safe_m();
     if (safe < rule.m || !spec.second_rule) {
       fit.report.safe_m = safe < rule.m ? safe : 1 + (rule.m - 1) / 2;
     }
@@ -102,7 +126,7 @@ FuzzyFit solve(const Data& data, const ColumnStats& stats, const FitSpec& spec,
   const Index k = options.n_clusters, d = data.n_features();
   FuzzyModel model = spec.model;
   const Traits& traits = traits_of(model);
-  const Matrix none, &starts = spec.square ? none : options.initial_centers;
+  const Matrix none, &starts = traits.precomputed ? none : options.initial_centers;
   if (!starts.empty()) {
     check_centers(starts, "init", k, d, model);
     const double size =
@@ -120,38 +144,36 @@ FuzzyFit solve(const Data& data, const ColumnStats& stats, const FitSpec& spec,
     adopt_moments(ask(data, {Task::moments, model, frame, {}, {}, {}, {}}, executor), model, frame);
     if (!spec.model.feature_factors.empty()) model = spec.model;  // It brought its own metric.
   }
-  const SearchData search_data(data, stats, spec, model, frame, options, executor);
-  const Geometry& geometry = search_data.rows().geometry();
+  const FitData rows(data, stats, {model, traits, frame, data.points(), executor}, spec.geometry,
+                     options);
+  const Problem problem(rows, spec, options);
+  const Geometry& geometry = rows.all().geometry();
 
-  Rule rule = starting_rule(search_data, spec, k);
-  const Search search{search_data.rows(), search_data.sample(), search_data.nurseries, options,
-                      seed_of(options.run)};
+  FuzzyFit fit{model, {}};
+  Rule rule = starting_rule(problem, spec, k);
   const std::optional<State> kept =
       keep_groups(spec.groups, {model, traits, frame, spec.groups.points, executor}, spec.geometry,
                   k, rule, spec.auto_m);
-  Descent descent = kept ? descend(search_data.rows(), search_data.sample(), rule,
-                                   starting_at(*kept), stopping_for(options))
-                         : search.run(rule, spec.auto_m || needs_temperature(spec.model));
+  auto [descent, distinct] =
+      kept ? Optimum{rows.refine(rule, starting_at(*kept), stopping_for(options))}
+           : optimize(rows, problem.starts, options, rule,
+                      spec.auto_m || needs_temperature(spec.model), fit.report);
   if (spec.second_rule)
-    descent = go_possibilistic(search_data, spec, options, rule, std::move(descent.state));
+    descent = go_possibilistic(rows, problem.pilot, spec, options, rule, std::move(descent.state));
 
-  FuzzyFit fit{model, {}};
   static_cast<Rule&>(fit.model) = rescaled(rule, geometry.cost_unit);
   if (!descent.state.allFinite()) refuse_range();
   geometry.to_model(descent.state, fit.model);
-  report_merged_clusters(search_data, spec, rule, descent, fit);
+  if (!distinct || spec.second_rule) report_merged_clusters(problem, spec, rule, descent, fit);
   if (data.source()) {
-    const Sums last = search_data.rows().sums(geometry.prepare(descent.state), rule);
+    const Sums last = rows.all().sums(geometry.prepare(descent.state), rule);
     fit.report.objective = geometry.to_objective(last.objective());
   }
   for (double& objective : descent.history) objective = geometry.to_objective(objective);
   fit.report.history = std::move(descent.history);
   fit.report.n_iter = descent.n_iter;
   fit.report.converged = descent.converged;
-  fit.report.n_starts = kept ? 1 : search.n_starts();
-  fit.report.n_searched_rows = &search_data.sample() == &search_data.rows()
-                                   ? stats.n_rows
-                                   : search_data.sample().points().rows();
+  if (rows.is_searched_whole() || kept) fit.report.n_searched_rows = stats.n_rows;
   return fit;
 }
 
@@ -168,16 +190,33 @@ void finish(FuzzyFit& fit, const Data& data, const ColumnStats& stats, const Fuz
   fit.report.objective = assign(fit.model, data.points(), stats, out, executor);
 }
 
+FuzzyFit on_occupied_columns(const Data& data, const FuzzyOptions& options, const FitCall& call) {
+  const auto columns = OccupiedColumns::of(data.points());
+  if (!columns) return call(data, options.initial_centers);
+  const Index k = options.n_clusters, d = data.n_features();
+  require_memory(8.0 * k * d, text("Keeping ", k, " centres of ", d, " features"),
+                 "Use fewer columns.");
+  const Matrix& starts = options.initial_centers;
+  if (!starts.empty()) check_centers(starts, "init", k, d, {});
+  FuzzyFit fit = call(columns->points(), columns->narrowed(starts));
+  fit.model.centers = columns->widened(fit.model.centers);
+  return fit;
+}
+
 FuzzyFit fit_spec(const Data& data, const FitSpec& spec, const FuzzyOptions& options,
                   const Destination& out) {
   if (data.source() && (out.memberships || out.labels || out.distances)) {
     refuse("A fit to a source has no Destination: call predict_into() on each block afterwards.");
   }
-  Executor executor(options.run);
-  const ColumnStats stats = stats_for_fit(data, spec.model, options, executor);
-  FuzzyFit fit = solve(data, stats, spec, options, executor);
-  finish(fit, data, stats, options, out, executor);
-  return fit;
+  return on_occupied_columns(data, options, [&](const Data& rows, const Matrix& starts) {
+    FuzzyOptions own = options;
+    own.initial_centers = starts;
+    Executor executor(options.run);
+    const ColumnStats stats = stats_for_fit(rows, spec.model, own, executor);
+    FuzzyFit fit = solve(rows, stats, spec, own, executor);
+    finish(fit, rows, stats, own, out, executor);
+    return fit;
+  });
 }
 
 }  // namespace softroot::fuzzy

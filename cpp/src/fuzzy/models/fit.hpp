@@ -15,7 +15,6 @@ struct FitSpec {
   bool auto_m = false;
   bool auto_noise = false;
   GeometryFactory geometry = nullptr;  // If not the model's own.
-  bool square = false;  // The points are the matrix between them, and cannot be taken apart.
 
   Groups groups;  // Preferred to any other start, if they hold.
 
@@ -43,7 +42,11 @@ void round_like_the_data(FuzzyModel& model, const ColumnStats& stats);
 void finish(FuzzyFit& fit, const Data& data, const ColumnStats& stats, const FuzzyOptions& options,
             const Destination& out, Executor& executor);
 
-// All three.
+// Runs call(data, initial centres) without the empty columns of sparse data, and puts them back.
+using FitCall = std::function<FuzzyFit(const Data&, const Matrix&)>;
+FuzzyFit on_occupied_columns(const Data& data, const FuzzyOptions& options, const FitCall& call);
+
+// The whole fit.
 FuzzyFit fit_spec(const Data& data, const FitSpec& spec, const FuzzyOptions& options,
                   const Destination& out);
 

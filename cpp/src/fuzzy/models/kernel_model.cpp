@@ -18,7 +18,7 @@ constexpr Index kLargestExactKernel = 2000;
 constexpr Index kDefaultLandmarks = 500;
 
 double median_squared_distance(const Points& points) {
-  const Matrix rows = gather(points.dense, usable_rows(points, 400));
+  const Matrix rows = gather(points.dense, sample_rows(points, 400));
   std::vector<double> distances;
   for (Index i = 0; i < rows.rows; ++i) {
     for (Index l = 0; l < i; ++l) {
@@ -64,7 +64,7 @@ std::vector<Index> choose_landmarks(const RowMajor& gram, Index most, Executor& 
 FuzzyFit solve_on_landmarks(const Points& points, const ColumnStats& stats, FitSpec spec,
                             const KernelOptions& options, Executor& executor) {
   const Index most = options.n_landmarks.value_or(kDefaultLandmarks);
-  const std::vector<Index> rows = usable_rows(points, std::max(2 * most, 2 * kDefaultLandmarks));
+  const std::vector<Index> rows = sample_rows(points, std::max(2 * most, 2 * kDefaultLandmarks));
   const Matrix candidates = gather(points.dense, rows);
   const Matrix weights = points.weights ? gather(points.weights, rows) : Matrix();
   require_square_memory(candidates.rows, 12, spec.model);

@@ -35,13 +35,8 @@ std::vector<Index> lexicographic_order(const RowMajor& rows) {
   return order;
 }
 
-void sort_clusters(FuzzyFit& fit) {
+void reorder_clusters(FuzzyFit& fit, const std::vector<Index>& order) {
   FuzzyModel& model = fit.model;
-  const Index n = model.coefficients.cols;
-  const auto order = lexicographic_order(
-      model.centers.empty()
-          ? RowMajor(as_eigen(model.coefficients).cwiseAbs() * Eigen::VectorXd::LinSpaced(n, 1, n))
-          : RowMajor(as_eigen(model.centers)));
   for (auto* values : {&model.centers.values, &model.covariances.values, &model.coefficients.values,
                        &model.category_shares.values, &model.priors, &model.scales,
                        &model.constants, &model.masses}) {
@@ -50,6 +45,32 @@ void sort_clusters(FuzzyFit& fit) {
   permute(model.medoids, order);
   permute_groups(model.merged_into, order);
   permute_groups(fit.report.merged_into, order);
+}
+
+void sort_clusters(FuzzyFit& fit) {
+  const FuzzyModel& model = fit.model;
+  const Index n = model.coefficients.cols;
+  reorder_clusters(
+      fit, lexicographic_order(model.centers.empty()
+                                   ? RowMajor(as_eigen(model.coefficients)
+                                                  .cwiseAbs()
+                                                  .lazyProduct(Eigen::VectorXd::LinSpaced(n, 1, n)))
+                                   : RowMajor(as_eigen(model.centers))));
+}
+
+std::vector<Index> matching_order(const Matrix& distances) {
+  const Index k = distances.rows;
+  std::vector<Index> pairs(k * k), order(k, -1);
+  std::iota(pairs.begin(), pairs.end(), 0);
+  std::stable_sort(pairs.begin(), pairs.end(),
+                   [&](Index a, Index b) { return distances.values[a] < distances.values[b]; });
+  std::vector<bool> taken(k);
+  for (const Index pair : pairs) {
+    if (order[pair / k] >= 0 || taken[pair % k]) continue;
+    order[pair / k] = pair % k;
+    taken[pair % k] = true;
+  }
+  return order;
 }
 
 }  // namespace softroot::fuzzy

@@ -15,16 +15,16 @@ Eigen::VectorXd mean_costs(const PassSource& rows, const Rule& rule, const State
 
 // Gross outliers capture a cluster of the fuzzy start, or blow up every scale. Only then is the
 // start replaced by one with a noise cluster, so that ordinary data gets the textbook model.
-void resist_outliers(const SearchData& search_data, const FuzzyOptions& options, Rule& rule,
-                     State& start) {
-  const TiledData& sample = search_data.sample();
+void resist_outliers(const FitData& data, const Pilot& pilot, const FuzzyOptions& options,
+                     Rule& rule, State& start) {
+  const TiledData& sample = data.sample();
   Rule noisy = rule;
-  noisy.noise_cost = default_noise_cost(sample, {}, start.rows());
+  noisy.noise_cost = default_noise_cost(sample, pilot, start.rows());
   const auto objective = [&](const State& state) {
     return sample.sums(sample.geometry().prepare(state), noisy, false).objective();
   };
   const State robust =
-      descend(sample, sample, noisy, starting_at(pilot(sample, {}, start.rows(), noisy.noise_cost)),
+      descend(sample, sample, noisy, starting_at(pilot(start.rows(), noisy.noise_cost)),
               stopping_for(options))
           .state;
   const bool captured = objective(start) > 1.25 * objective(robust);
@@ -32,21 +32,20 @@ void resist_outliers(const SearchData& search_data, const FuzzyOptions& options,
       mean_costs(sample, rule, start).sum() > 6 * mean_costs(sample, noisy, robust).sum();
   if (!captured && !blown_up) return;
   rule = noisy;
-  start =
-      descend(search_data.rows(), sample, rule, starting_at(robust), stopping_for(options)).state;
+  start = data.refine(rule, starting_at(robust), stopping_for(options)).state;
 }
 
 // Each cluster's scale is frozen at the fuzzy solution: estimating it again would change the
 // objective. Restarts are ranked before this, since the possibilistic objective rewards putting
 // every centre on the densest spot.
-Descent descend_once(const SearchData& search_data, const FitSpec& spec,
-                     const FuzzyOptions& options, Rule& rule, State start) {
-  const Geometry& geometry = search_data.rows().geometry();
+Descent descend_once(const FitData& data, const FitSpec& spec, const FuzzyOptions& options,
+                     Rule& rule, State start) {
+  const Geometry& geometry = data.all().geometry();
   const Index k = start.rows();
   const std::vector<double>& given = spec.scales.scales;
   Eigen::VectorXd scales(k);
   if (given.empty()) {
-    scales = mean_costs(search_data.rows(), rule, start);
+    scales = mean_costs(data.all(), rule, start);
   } else {
     const auto order = lexicographic_order(geometry.to_centers(start));
     for (Index j = 0; j < k; ++j) {
@@ -58,36 +57,33 @@ Descent descend_once(const SearchData& search_data, const FitSpec& spec,
   rule.rule = *spec.second_rule;
   rule.noise_cost = 0;
   rule.typicality_exponent = spec.typicality_exponent.value_or(rule.m);
-  return descend(search_data.rows(), search_data.sample(), rule, starting_at(std::move(start)),
-                 stopping_for(options));
+  return data.refine(rule, starting_at(std::move(start)), stopping_for(options));
 }
 
 }  // namespace
 
 // Typicalities can pull together clusters that the fuzzy fit held apart. Where memberships are
 // there to resist that, and m is ours to choose, a lower m is tried before giving in.
-Descent go_possibilistic(const SearchData& search_data, const FitSpec& spec,
+Descent go_possibilistic(const FitData& data, const Pilot& pilot, const FitSpec& spec,
                          const FuzzyOptions& options, Rule& rule, State start) {
-  if (options.initial_centers.empty()) resist_outliers(search_data, options, rule, start);
+  if (options.initial_centers.empty()) resist_outliers(data, pilot, options, rule, start);
   const auto merged = [&](const Descent& descent, double m) {
-    return !merged_clusters(search_data.sample(), descent.state, power_rule(m), kIndistinguishable)
+    return !merged_clusters(data.sample(), descent.state, power_rule(m), kIndistinguishable)
                 .empty();
   };
   Rule fuzzy = rule;
-  Descent first = descend_once(search_data, spec, options, rule, start);
+  Descent first = descend_once(data, spec, options, rule, start);
   const bool resists = rule.rule == RuleKind::possibilistic_fuzzy && rule.a > 0;
   if (!resists || !spec.auto_m || options.tol == 0 || !merged(first, rule.m)) return first;
-  for (int attempt = 0; attempt < 4; ++attempt) {
-    fuzzy.m = lower_fuzzifier(fuzzy.m);
-    Rule trial = fuzzy;
-    const Descent restart = descend(search_data.rows(), search_data.sample(), fuzzy,
-                                    starting_at(start), stopping_for(options));
-    Descent descent = descend_once(search_data, spec, options, trial, restart.state);
-    if (merged(descent, trial.m)) continue;
-    rule = trial;
-    return descent;
-  }
-  return first;
+  Rule trial;
+  Descent descent;
+  const bool parted = sharpen_until(fuzzy, 4, [&](const Rule& sharper) {
+    const Descent restart = data.refine(sharper, starting_at(start), stopping_for(options));
+    descent = descend_once(data, spec, options, trial = sharper, restart.state);
+    return !merged(descent, trial.m);
+  });
+  if (parted) rule = trial;
+  return parted ? descent : first;
 }
 
 }  // namespace softroot::fuzzy

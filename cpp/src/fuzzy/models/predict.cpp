@@ -1,6 +1,7 @@
 #include "fuzzy/models/predict.hpp"
 
 #include "fuzzy/data/frame.hpp"
+#include "fuzzy/data/occupied_columns.hpp"
 #include "fuzzy/geometries/catalog.hpp"
 #include "fuzzy/models/checks.hpp"
 #include "fuzzy/pass/assign.hpp"
@@ -26,6 +27,15 @@ double assign(const FuzzyModel& model, const Points& points, const ColumnStats& 
 double predict_into(const FuzzyModel& model, const Points& points, const Destination& destination,
                     const RunOptions& run) {
   fuzzy::check_model(model, points.cols());
+  if (const auto columns = fuzzy::OccupiedColumns::of(points);
+      columns && fuzzy::traits_of(model).allows_sparse) {
+    FuzzyModel narrow;
+    static_cast<Rule&>(narrow) = model;
+    narrow.metric = model.metric;
+    narrow.merged_into = model.merged_into;
+    narrow.centers = columns->narrowed(model.centers);
+    return predict_into(narrow, columns->points(), destination, run);
+  }
   Executor executor(run);
   const fuzzy::ColumnStats stats(fuzzy::measure_columns(points, fuzzy::traits_of(model), executor),
                                  points.cols());

@@ -61,7 +61,7 @@ FuzzyFit solve_square(Points square, const ColumnStats& stats, FitSpec spec,
   spec.model.dissimilarity = Dissimilarity::precomputed;
   spec.model.landmarks = {};
   spec.geometry = make_pairwise;
-  spec.square = true;
+
   const Frame frame = choose_frame(stats, spec.model, traits_of(spec.model), options.n_clusters);
   MatrixView& matrix = square.dense;
   if (matrix.col_stride != 1) std::swap(matrix.row_stride, matrix.col_stride);  // It is symmetric.
@@ -119,7 +119,7 @@ void require_square_memory(Index n, Index element_size, const FuzzyModel& model)
 
 bool seeks_groups(const FuzzyModel& model, const FuzzyOptions& options) {
   return traits_of(model).has_kernel && options.init == Init::k_means_plus_plus &&
-         options.initial_centers.empty();
+         options.initial_centers.empty() && !options.n_init;
 }
 
 FuzzyFit fit_precomputed(Points points, const FitSpec& spec, const FuzzyOptions& options,
@@ -155,7 +155,7 @@ FuzzyFit solve_from_features(const Points& points, const ColumnStats& stats, con
                              FuzzyOptions options, Executor& executor) {
   const Index k = options.n_clusters;
   require_square_memory(points.rows(), stats.single_precision ? 4 : 8, spec.model);
-  const std::vector<Index> rows = usable_rows(points, points.rows());
+  const std::vector<Index> rows = sample_rows(points, points.rows());
   const auto n = static_cast<Index>(rows.size());
   FuzzyModel model = spec.model;
   model.landmarks = gather(points.dense, rows);

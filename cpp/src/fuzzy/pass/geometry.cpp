@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "runtime/dtypes.hpp"
+#include "fuzzy/data/sampling.hpp"
 
 namespace softroot::fuzzy {
 
@@ -11,6 +11,7 @@ Geometry::Geometry(const GeometryContext& context)
       loaded_rows(static_cast<Index>(context.frame.origin.size())),
       encoded_rows(loaded_rows),
       work_per_cost(static_cast<double>(loaded_rows)),
+      work_per_update(kWorkPerNumber * loaded_rows),
       model(context.model),
       traits(context.traits),
       frame(context.frame),
@@ -43,19 +44,37 @@ State Geometry::update(const Sums& sums, const State& previous) const {
 
 Eigen::RowVectorXd Geometry::point(Index row) const {
   Eigen::RowVectorXd values = as_eigen(frame.origin);
-  if (const SparseView& sparse = points.sparse) {
-    for (Index at = sparse.row_starts[row]; at < sparse.row_starts[row + 1]; ++at) {
-      values[sparse.columns[at]] = cell(sparse.values, at);
-    }
-    return values;
-  }
-  for (Index f = 0; f < values.size(); ++f) {
-    if (const double value = cell(points.dense, row, f); !std::isnan(value)) values[f] = value;
-  }
+  for_each_cell(points, row, [&](Index f, double value) {
+    if (!std::isnan(value)) values[f] = value;
+  });
   return values;
 }
 
 State Geometry::seed(Index row) const { return from_centers(point(row)); }
+
+State Geometry::seeds(const std::vector<Index>& rows) const {
+  RowMajor state;
+  for (std::size_t j = 0; j < rows.size(); ++j) {
+    const State own = seed(rows[j]);
+    state.resize(rows.size(), own.cols());
+    state.row(j) = own;
+  }
+  return state;
+}
+
+// A last row of zeros serves to measure lengths.
+Buffer Geometry::directions(const State& basis) const {
+  RowMajor rows = RowMajor::Zero(basis.rows() + 1, encoded_rows);
+  if (basis.size()) rows.topRows(basis.rows()) = basis;
+  return narrow(rows);
+}
+
+void Geometry::project(const Tile& tile, const Buffer& directions, Index n, TileRow* out,
+                       TileRow& lengths, ScratchArea) const {
+  kernels.products(tile.x, encoded_rows, directions.data(), nullptr, n, tile.count, out);
+  kernels.squared_distances(tile.x, encoded_rows, skip(directions, n * encoded_rows), nullptr, 1,
+                            tile.count, &lengths);
+}
 
 // Halving keeps the difference of two huge numbers finite.
 State Geometry::from_centers(const RowMajor& centers) const {

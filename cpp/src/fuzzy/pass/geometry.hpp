@@ -32,6 +32,15 @@ struct Tile {
   const TileRow* observed = nullptr;  // Cells that each point has; null if none is missing.
 };
 
+// Where a cost is the squared distance from an encoded point to a prototype, points can be averaged
+// and projected. The prototype is a state's row, or on a sphere that unit vector times the radius.
+enum class Space { other, flat, sphere };
+// At this radius the squared distance is 1 - cos, with no cancellation.
+inline constexpr double kSphereRadius = 0.7071067811865476;
+
+// What updating and extrapolating one number of a state takes, in multiplications within a pass.
+inline constexpr double kWorkPerNumber = 80;
+
 struct GeometryContext {
   const FuzzyModel& model;
   const Traits& traits;
@@ -51,11 +60,13 @@ class Geometry {
   Index encoded_rows;      // the rows that encode() makes of them.
   Index scratch_rows = 0;  // What its tile functions need, beside two rows for each cluster.
   double work_per_cost;    // Roughly, in multiplications.
-  double cost_unit = 1;    // The user's cost for a cost of 1 in the frame.
-  double filler = 0;       // A harmless value for a missing cell.
-  bool summable = true;    // If not, update() gets every point's weights.
-  bool smooth = true;      // The update is differentiable.
-  bool descends = true;    // The update never raises the objective.
+  double work_per_update;  // Likewise, for a cluster.
+  Space space = Space::other;
+  double cost_unit = 1;  // The user's cost for a cost of 1 in the frame.
+  double filler = 0;     // A harmless value for a missing cell.
+  bool summable = true;  // If not, update() gets every point's weights.
+  bool smooth = true;    // The update is differentiable.
+  bool descends = true;  // The update never raises the objective.
 
   // Once for each tile, in place. `x` has room for the loaded and for the encoded rows.
   virtual void encode(const Tile& /*tile*/, TileRow* /*x*/, ScratchArea /*scratch*/) const {}
@@ -70,19 +81,24 @@ class Geometry {
 
   // Whether an extrapolated state can be used.
   virtual bool feasible(const State& /*state*/) const { return true; }
-  // Whether a state may owe its low objective to a degenerate cluster.
-  virtual bool degenerate(const State& /*state*/) const { return false; }
+  // The state that a prior would leave, where few points could make a cluster degenerate.
+  virtual State regularized(State state) const { return state; }
 
-  // How much lower than `objective` another start must end to be believed, on n points of this
-  // weight.
-  virtual double luck(double /*objective*/, Index /*k*/, Index /*n*/, double /*weight*/) const {
-    return 0;
-  }
-  // A start made from a rough partition, in which a cluster may have very few points.
-  virtual State steadied(State start) const { return start; }
+  // The next four are for geometries with a Space. The gradient of the objective for a cluster,
+  // over
+  // the move that an iteration makes; up to a common factor.
+  virtual Eigen::VectorXd stiffness(const Sums& sums) const { return sums.masses(); }
+  // Unit vectors, as project() reads them:
+  virtual Buffer directions(const State& basis) const;
+  // The points' coordinates along `n` directions, and their whole squared lengths.
+  virtual void project(const Tile& tile, const Buffer& directions, Index n, TileRow* out,
+                       TileRow& lengths, ScratchArea scratch) const;
+  // The weighted sums of the points, a row for each cluster.
+  virtual State totals(const Sums& sums) const { return sums.moments(encoded_rows); }
 
   // A one-row state on the given point.
   virtual State seed(Index point) const;
+  State seeds(const std::vector<Index>& points) const;
   virtual State from_centers(const RowMajor& centers) const;
   virtual RowMajor to_centers(const State& state) const;
   virtual Prototypes from_model() const { return prepare(from_centers(as_eigen(model.centers))); }

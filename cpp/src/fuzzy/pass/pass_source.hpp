@@ -1,15 +1,8 @@
 #pragma once
 
-#include "fuzzy/data/owned_points.hpp"
 #include "fuzzy/pass/geometry.hpp"
 
 namespace softroot::fuzzy {
-
-// A point is sampled with probability w (by_weight + by_cost * its cost to a central prototype).
-struct SamplingRates {
-  double by_weight;
-  double by_cost;
-};
 
 // All that the driver sees of the data. TiledData holds it here; RemoteData asks a Source.
 class PassSource {
@@ -26,9 +19,6 @@ class PassSource {
   // reaches `enough`. `witness` is a tile to try first; it is moved to one that showed the change.
   virtual double change(const Prototypes& before, const Prototypes& after, const Rule& rule,
                         double enough, Index& witness) const = 0;
-
-  // The weights of the sample make its sums unbiased.
-  virtual OwnedPoints sample(const Prototypes& central, SamplingRates rates) const = 0;
 };
 
 }  // namespace softroot::fuzzy

@@ -19,14 +19,19 @@ Tally RemoteData::ask(const Request& request) const {
   return source_.total(request);
 }
 
-Sums RemoteData::sums(const Prototypes& prototypes, const Rule& rule, bool with_spreads) const {
-  const Index k = prototypes.size();
-  Sums sums{k, ask(request(with_spreads ? Task::spreads : Task::sums, prototypes, rule)).sums, {}};
-  if (static_cast<Index>(sums.values.size()) != RunningSums::size(k, geometry_->n_moments(k))) {
-    refuse("The source returned ", sums.values.size(),
+std::vector<double> RemoteData::ask_for_sums(const Request& request, Index size) const {
+  std::vector<double> sums = ask(request).sums;
+  if (static_cast<Index>(sums.size()) != size) {
+    refuse("The source returned ", sums.size(),
            " sums, which is not the merged answer of its blocks.");
   }
   return sums;
+}
+
+Sums RemoteData::sums(const Prototypes& prototypes, const Rule& rule, bool with_spreads) const {
+  const Index k = prototypes.size();
+  const Request pass = request(with_spreads ? Task::spreads : Task::sums, prototypes, rule);
+  return {k, ask_for_sums(pass, RunningSums::size(k, geometry_->n_moments(k))), {}};
 }
 
 double RemoteData::change(const Prototypes& before, const Prototypes& after, const Rule& rule,
@@ -43,6 +48,13 @@ OwnedPoints RemoteData::sample(const Prototypes& central, SamplingRates rates) c
   Request sampling = request(Task::sample, central, {});
   sampling.numbers = {rates.by_weight, rates.by_cost};
   return {source_.n_features(), ask(sampling).rows};
+}
+
+std::vector<double> RemoteData::sum_cells(const State& basis, const CellTree& tree) const {
+  Request cells = request(Task::cells, {basis, {}, {}}, {});
+  cells.numbers = tree.flattened();
+  const Index width = basis.size() ? basis.rows() : geometry_->encoded_rows;
+  return ask_for_sums(cells, tree.n_cells() * (width + 2));
 }
 
 }  // namespace softroot::fuzzy

@@ -1,6 +1,8 @@
 // Passes over data that lies elsewhere, as requests to a Source.
 #pragma once
 
+#include "fuzzy/data/cell_tree.hpp"
+#include "fuzzy/data/sampling.hpp"
 #include "fuzzy/pass/pass_source.hpp"
 
 namespace softroot::fuzzy {
@@ -18,11 +20,15 @@ class RemoteData final : public PassSource {
   Sums sums(const Prototypes& prototypes, const Rule& rule, bool with_spreads) const override;
   double change(const Prototypes& before, const Prototypes& after, const Rule& rule, double enough,
                 Index& witness) const override;
-  OwnedPoints sample(const Prototypes& central, SamplingRates rates) const override;
+
+  // As for TiledData.
+  OwnedPoints sample(const Prototypes& central, SamplingRates rates) const;
+  std::vector<double> sum_cells(const State& basis, const CellTree& tree) const;
 
  private:
   Request request(Task task, const Prototypes& prototypes, const Rule& rule) const;
   Tally ask(const Request& request) const;
+  std::vector<double> ask_for_sums(const Request& request, Index size) const;
 
   Source& source_;
   Executor& executor_;

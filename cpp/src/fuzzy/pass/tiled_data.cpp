@@ -33,12 +33,19 @@ void load_weights(const Kernels& kernels, const MatrixView& weights, Index first
 
 }  // namespace
 
+double iteration_work(const Geometry& geometry, Index n_rows, Index k) {
+  constexpr double kOverhead = 5e4;
+  const double pass = n_rows * (k + 1.0) * (geometry.work_per_cost + kRuleWork);
+  return pass * geometry.kernels.real_size / sizeof(double) + k * geometry.work_per_update +
+         kOverhead;
+}
+
 TiledData::TiledData(const GeometryContext& context, GeometryFactory make)
     : points_(context.points),
       frame_(context.frame),
       executor_(context.executor),
-      geometry_((make ? make : context.traits.make)(
-          {context.model, context.traits, frame_, points_, executor_})),
+      make_(make ? make : context.traits.make),
+      geometry_(make_({context.model, context.traits, frame_, points_, executor_})),
       n_tiles_((points_.rows() + kernels().tile_size - 1) / kernels().tile_size),
       stored_rows_(geometry_->encoded_rows),
       unit_weights_(2 * sizeof(TileRow)) {
@@ -63,6 +70,16 @@ void TiledData::cache() const {
     std::copy_n(tile.x, stored_rows_, tiles.data<TileRow>() + tile_index * stored_rows_);
   });
   cache_ = std::move(tiles);
+}
+
+std::unique_ptr<TiledData> TiledData::in_float() const {
+  if (frame_.single_precision || geometry_->space == Space::other || !points_.dense) return {};
+  Frame frame = frame_;
+  frame.single_precision = true;
+  auto rounded = std::make_unique<TiledData>(
+      GeometryContext{geometry_->model, geometry_->traits, frame, points_, executor_}, make_);
+  rounded->in_double_ = this;
+  return rounded;
 }
 
 Index TiledData::n_blocks(Index k, Index sums_per_block) const {
@@ -134,9 +151,13 @@ Tile Cursor::read(Index tile_index) {
                                       : stored(data_.weight_row_);
   tile.height = stored(data_.height_row_);
   tile.observed = stored(data_.observed_row_);
-  if (!cache) load(tile, memory_.data<TileRow>());
+  if (!cache && data_.in_double_) {
+  round_from_double(tile_index, tile.count, memory_.data<TileRow>());
+  return tile;
+}
+if (!cache) load(tile, memory_.data<TileRow>());
 
-  if (last) {
+if (last) {
     kernels.prefetch(nullptr, 0, k_);
   } else if (cache) {
     kernels.prefetch(tile.x + n_rows, n_rows * sizeof(TileRow), k_);
@@ -145,6 +166,21 @@ Tile Cursor::read(Index tile_index) {
     kernels.prefetch(next.data, next.rows * next.cols * element_size(next), k_);
   }
   return tile;
+}
+
+// Points are encoded in double and rounded afterwards, so a large offset costs no precision. Two
+// tiles of doubles make one of floats, whose spare lanes repeat a point with no weight.
+void Cursor::round_from_double(Index tile_index, int count, TileRow* out) {
+  if (!in_double_) in_double_ = std::make_unique<Cursor>(*data_.in_double_, 1);
+  const int size = geometry_.kernels.tile_size;
+  for (int first = 0; first < count; first += size / 2) {
+    const Tile half = in_double_->read(2 * tile_index + (first > 0));
+    for (Index row = 0; row < data_.stored_rows_; ++row) {
+      auto* lanes = reinterpret_cast<float*>(out + row);
+      std::copy_n(reinterpret_cast<const double*>(half.x + row), half.count, lanes + first);
+      if (first + half.count == count) std::fill(lanes + count, lanes + size, row == data_.weight_row_ ? 0 : lanes[0]);
+    }
+  }
 }
 
 void Cursor::load(Tile& tile, TileRow* out) const {

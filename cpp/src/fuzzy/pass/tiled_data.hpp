@@ -3,6 +3,9 @@
 
 #include <functional>
 
+#include "fuzzy/data/cell_tree.hpp"
+#include "fuzzy/data/owned_points.hpp"
+#include "fuzzy/data/sampling.hpp"
 #include "fuzzy/pass/pass_source.hpp"
 #include "fuzzy/pass/rule.hpp"
 #include "runtime/denormals.hpp"
@@ -11,21 +14,26 @@ namespace softroot::fuzzy {
 
 class Cursor;
 
+// Roughly how long an iteration takes, in multiplications of doubles.
+double iteration_work(const Geometry& geometry, Index n_rows, Index k);
+
 class TiledData final : public PassSource {
  public:
-  // Borrows the model and the frame. The geometry is the model's own unless `make` is given.
+  // Borrows the model. The geometry is the model's own unless `make` is given.
   explicit TiledData(const GeometryContext& context, GeometryFactory make = nullptr);
   TiledData(const TiledData&) = delete;
 
   // Keeps the encoded tiles for later passes, where that is allowed and pays. Changes no result.
   void cache() const;
-  // The same, but only if sums() is called this often. Such data is for one thread to drive.
-  void cache_after(Index n_passes) { passes_until_cache_ = n_passes; }
+  // The same points, for passes in float that take the same states; or null, where there can be
+// none. It reads from this object.
+  std::unique_ptr<TiledData> in_float() const;
 
   const Points& points() const { return points_; }
   const Kernels& kernels() const { return geometry_->kernels; }
   Executor& executor() const { return executor_; }
   Index n_tiles() const { return n_tiles_; }
+  double work(Index k) const { return iteration_work(*geometry_, points_.rows(), k); }
 
   // Blocks are runs of tiles. Their number depends on the job and never on the threads, so that
   // sums kept by block and added in order give the same bits every time.
@@ -44,24 +52,29 @@ class TiledData final : public PassSource {
   Sums sums(const Prototypes& prototypes, const Rule& rule, bool with_spreads) const override;
   double change(const Prototypes& before, const Prototypes& after, const Rule& rule, double enough,
                 Index& witness) const override;
-  OwnedPoints sample(const Prototypes& central, SamplingRates rates) const override;
+
+  // The weights of the sample make its sums unbiased.
+  OwnedPoints sample(const Prototypes& central, SamplingRates rates) const;
 
  private:
   friend class Cursor;
+
+  
 
   template <class Body>
   void for_tiles_of(Index block, Index n_blocks, Index k, const Body& body) const;
 
   Points points_;
-  const Frame& frame_;
+  Frame frame_;
   Executor& executor_;
+  GeometryFactory make_;
   GeometryPointer geometry_;
   Index n_tiles_;
   // A stored tile is the encoded rows followed by whichever of these it has; -1 if not.
   Index weight_row_ = -1, height_row_ = -1, observed_row_ = -1, stored_rows_;
   Buffer unit_weights_;  // Two rows: for a full tile and for the last.
   mutable Buffer cache_;
-  mutable Index passes_until_cache_ = 0;
+const TiledData* in_double_ = nullptr;  // What in_float() made this from.
 };
 
 // One thread's view of the data: reads tiles and holds the rows to work in.
@@ -87,11 +100,13 @@ class Cursor {
 
  private:
   void load(Tile& tile, TileRow* out) const;
+void round_from_double(Index tile_index, int count, TileRow* out);
 
   const TiledData& data_;
   const Geometry& geometry_;
   Index k_, load_size_;
   Scratch memory_;
+std::unique_ptr<Cursor> in_double_;
 
   [[maybe_unused]] FlushDenormals flush_denormals_;
 };

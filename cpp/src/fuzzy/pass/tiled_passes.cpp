@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <atomic>
 
+#include "fuzzy/data/sampling.hpp"
 #include "fuzzy/pass/tiled_data.hpp"
-#include "runtime/dtypes.hpp"
 #include "runtime/random.hpp"
 
 namespace softroot::fuzzy {
@@ -29,7 +29,7 @@ Sums TiledData::sums_with(const Prototypes& prototypes, const Weigher& weigh) co
 
 Sums TiledData::sums(const Prototypes& prototypes, const Rule& rule, bool with_spreads) const {
   const Index k = prototypes.size();
-  if (passes_until_cache_ > 0 && --passes_until_cache_ == 0) cache();
+
   const bool absolute = is_absolute(rule) || with_spreads;
   return sums_with(prototypes, [&](const Tile& tile, Cursor& cursor, const RunningSums& sums) {
     TileRow* g = cursor.costs(tile, prototypes, absolute);
@@ -79,9 +79,9 @@ double TiledData::change(const Prototypes& before, const Prototypes& after, cons
   return n == 0 ? 0 : *std::max_element(largest.begin(), largest.end());
 }
 
-// Systematic sampling from a random phase in each tile, so that no tile depends on another. The
-// stream is fixed: what is learnt from the sample, such as m, must not vary with the seed.
+// Each tile is sampled by itself, along the running total of its points' chances.
 OwnedPoints TiledData::sample(const Prototypes& central, SamplingRates rates) const {
+  constexpr double kCertainty = 0x1p40;  // Chances are counted in whole numbers up to this.
   const Index n = n_blocks(1);
   std::vector<std::vector<std::pair<Index, double>>> picked(n);
   for_each_tile(1, n, [&](Index block, const Tile& tile, Cursor& cursor) {
@@ -89,13 +89,22 @@ OwnedPoints TiledData::sample(const Prototypes& central, SamplingRates rates) co
     kernels().affine(chance, rates.by_cost, rates.by_weight, tile.count, chance);
     kernels().multiply(chance, *tile.weight, tile.count, chance);
     kernels().clamp(chance, 0, 1, tile.count, chance);
-    double gap = 1 - Random(points_.rows(), tile.first).uniform(), total = 0;
+    double total = 0;
     kernels().add_totals(&chance, 1, tile.count, &total);
-    if (total < 0.999 * gap) return;
+    Random random(points_.rows(), tile.first);
+    const double rounding = random.uniform();
+    if (total + rounding < 1) return;
+
     const auto chances = to_doubles(kernels(), chance, tile.count);
+    std::vector<Index> ends(tile.count);
+    Index end = 0;
     for (int i = 0; i < tile.count; ++i) {
-      if (chances[i] < 1 && (gap -= chances[i]) > 0) continue;
-      if (chances[i] < 1) gap += 1;
+      if (chances[i] >= 1) picked[block].emplace_back(tile.first + i, 1);
+      ends[i] = end += chances[i] < 1 ? static_cast<Index>(chances[i] * kCertainty) : 0;
+    }
+    for (const Index at :
+         stratified_sample(end, static_cast<Index>(end / kCertainty + rounding), random)) {
+      const Index i = std::upper_bound(ends.begin(), ends.end(), at) - ends.begin();
       picked[block].emplace_back(tile.first + i, chances[i]);
     }
   });
@@ -103,7 +112,7 @@ OwnedPoints TiledData::sample(const Prototypes& central, SamplingRates rates) co
   OwnedPoints sample(points_.cols());
   for (const auto& block : picked) {
     for (const auto& [row, chance] : block) {
-      sample.append(points_, row, (points_.weights ? cell(points_.weights, row) : 1) / chance);
+      sample.append(points_, row, 1 / chance);
     }
   }
   return sample;

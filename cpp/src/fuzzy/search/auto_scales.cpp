@@ -64,25 +64,28 @@ std::vector<Costed> within(std::vector<Costed> points, double limit) {
 
 }  // namespace
 
-State pilot(const TiledData& sample, const std::vector<Nursery>& nurseries, Index k,
-            double noise_cost) {
-  FuzzyOptions options;
-  options.n_clusters = static_cast<int>(k);
-  options.n_init = 4;
-  options.max_iter = 30;
-  Rule hard = hard_rule(noise_cost);
-  return Search{sample, sample, nurseries, options, 0}.run(hard, false).state;
+State hard_clusters(const TiledData& sample, const Starts& starts, Index k, double noise_cost,
+                    std::uint64_t seed) {
+  constexpr double kIterations = 120;
+  const SearchPlan plan{starts, k, {}, kIterations, kRoughKMeans, seed};
+  return search(sample, hard_rule(noise_cost), plan).optima[0].state;
+}
+
+Pilot plain_pilot(const TiledData& sample) {
+  return [&sample](Index k, double noise_cost) {
+    return hard_clusters(sample, starts_on(sample, Init::k_means_plus_plus), k, noise_cost);
+  };
 }
 
 double cost_quantile(const TiledData& data, const State& state, double share) {
   return std::max(quantile(cost_points(data, state), share), data.geometry().least_cost());
 }
 
-double default_noise_cost(const TiledData& sample, const std::vector<Nursery>& nurseries, Index k) {
+double default_noise_cost(const TiledData& sample, const Pilot& pilot, Index k) {
   // First a generous limit, from the bulk of the points about their own centre.
   double limit = 0;
   for (int round = 0; round < 4; ++round) {
-    const auto points = cost_points(sample, pilot(sample, nurseries, 1, limit));
+    const auto points = cost_points(sample, pilot(1, limit));
     const double bulk = quantile(points, 0.75);
     // Where most points coincide, there is no bulk to measure.
     limit = std::max(16 * (bulk > 0 ? bulk : mean_of(points, &Costed::nearest)),
@@ -90,15 +93,14 @@ double default_noise_cost(const TiledData& sample, const std::vector<Nursery>& n
   }
   // Then the mean cost between inliers and clusters (Dave 1991), but at least twice the distance to
   // the clusters' own fringes: any less would shave the tail off a skewed cluster and move it.
-  const auto inliers =
-      within(cost_points(sample, pilot(sample, nurseries, k, limit / 4)), limit / 4);
+  const auto inliers = within(cost_points(sample, pilot(k, limit / 4)), limit / 4);
   const double fringe = quantile(within(inliers, 16 * quantile(inliers, 0.75)), 0.999);
   return std::max({mean_of(inliers, &Costed::mean), 4 * fringe, sample.geometry().least_cost()});
 }
 
-double default_temperature(const TiledData& sample, const std::vector<Nursery>& nurseries, Index k,
+double default_temperature(const TiledData& sample, const Pilot& pilot, Index k,
                            double noise_cost) {
-  auto points = cost_points(sample, pilot(sample, nurseries, k, noise_cost));
+  auto points = cost_points(sample, pilot(k, noise_cost));
   if (noise_cost > 0) points = within(std::move(points), noise_cost);
   return std::max(2 * mean_of(points, &Costed::nearest) / sample.points().cols(),
                   sample.geometry().least_cost());

@@ -5,17 +5,21 @@
 
 namespace softroot::fuzzy {
 
-// Hard clusters, from a fixed seed: a default must not vary with the user's.
-State pilot(const TiledData& sample, const std::vector<Nursery>& nurseries, Index k,
-            double noise_cost);
+// Hard clusters, by a short search. The seed is fixed, since a default must not vary with the
+// user's.
+State hard_clusters(const TiledData& sample, const Starts& starts, Index k, double noise_cost,
+                    std::uint64_t seed = 0);
+
+// Finds k such clusters, in the geometry of the sample that it comes with.
+using Pilot = std::function<State(Index k, double noise_cost)>;
+Pilot plain_pilot(const TiledData& sample);
 
 // The cost to the nearest prototype that this share of the weight lies within.
 double cost_quantile(const TiledData& data, const State& state, double share);
 
-double default_noise_cost(const TiledData& sample, const std::vector<Nursery>& nurseries, Index k);
+double default_noise_cost(const TiledData& sample, const Pilot& pilot, Index k);
 
 // That of Gaussians as wide as the clusters of a k-means solution.
-double default_temperature(const TiledData& sample, const std::vector<Nursery>& nurseries, Index k,
-                           double noise_cost);
+double default_temperature(const TiledData& sample, const Pilot& pilot, Index k, double noise_cost);
 
 }  // namespace softroot::fuzzy

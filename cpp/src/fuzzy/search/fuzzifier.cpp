@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "fuzzy/solve/seeding.hpp"
@@ -57,6 +58,36 @@ double gap_growth(const TiledData& data, double enough) {
   return growth;
 }
 
+// The pairs of clusters that might have merged. Among many, trying them all would take longer than
+// the fit. But a merged cluster's partner is the second nearest for many of its points, unless it
+// has no points at all.
+std::vector<std::pair<Index, Index>> close_pairs(const TiledData& data,
+                                                 const Prototypes& prototypes) {
+  constexpr Index kFewClusters = 16, kLeastShare = 8;  // One in so many of its points.
+  const Index k = prototypes.size(), n = k > kFewClusters ? data.points().rows() : 0;
+  std::vector<std::int32_t> nearest(n), second(n);
+  if (n > 0) {
+    data.for_each_tile(k, data.n_blocks(k), [&](Index, const Tile& tile, Cursor& cursor) {
+      data.kernels().two_least(cursor.costs(tile, prototypes, false), k, tile.count,
+                               &nearest[tile.first], &second[tile.first]);
+    });
+  }
+  std::vector<std::vector<std::int32_t>> seconds(k);
+  for (Index i = 0; i < n; ++i) seconds[nearest[i]].push_back(second[i]);
+
+  std::vector<std::pair<Index, Index>> pairs;
+  for (Index j = 0; j < k; ++j) {
+    std::vector<Index> counts(k);
+    for (const Index other : seconds[j]) ++counts[other];
+    const Index most = *std::max_element(counts.begin(), counts.end());
+    for (Index l = 0; l < (n > 0 ? k : j); ++l) {
+      const bool often = counts[l] * kLeastShare >= static_cast<Index>(seconds[j].size());
+      if (l != j && (often || counts[l] == most)) pairs.emplace_back(j, l);
+    }
+  }
+  return pairs;
+}
+
 }  // namespace
 
 double safe_fuzzifier(const TiledData& data) {
@@ -72,9 +103,18 @@ double safe_fuzzifier(const TiledData& data) {
   return 1 + 1 / std::min(std::ceil(1 / eigenvalue - 2), kLargestPower);
 }
 
-double lower_fuzzifier(double m) {
-  const double power = std::round(1 / (m - 1));
-  return power >= kLargestPower ? m : 1 + 1 / std::max(power + 1, std::round(1.4 * power));
+bool sharpen_until(Rule& rule, int n_steps, const std::function<bool(const Rule&)>& holds) {
+  for (int step = 0; step < n_steps; ++step) {
+    if (rule.rule == RuleKind::power) {
+      const double power = std::round(1 / (rule.m - 1));
+      if (power >= kLargestPower) return false;
+      rule.m = 1 + 1 / std::max(power + 1, std::round(1.4 * power));
+    } else {
+      rule.temperature /= 1.5;
+    }
+    if (holds(rule)) return true;
+  }
+  return false;
 }
 
 std::vector<Index> merged_clusters(const TiledData& data, const State& state, const Rule& rule,
@@ -82,27 +122,30 @@ std::vector<Index> merged_clusters(const TiledData& data, const State& state, co
   const Kernels& kernels = data.kernels();
   const Prototypes prototypes = data.geometry().prepare(state);
   const Index k = state.rows();
-  const auto overlap = data.reduce(k, k * k, [&](const Tile& tile, Cursor& cursor, double* sums) {
+  const auto pairs = close_pairs(data, prototypes);
+  const auto n = static_cast<Index>(pairs.size());
+  const auto overlaps = data.reduce(k, k + n, [&](const Tile& tile, Cursor& cursor, double* sums) {
     TileRow* roots = cursor.costs(tile, prototypes, is_absolute(rule));
     to_memberships(kernels, rule, roots, k, tile.count);
-    for (Index j = 0; j < k; ++j) {
-      kernels.multiply(roots[j], *tile.weight, tile.count, roots[j]);
-      kernels.square_root(roots[j], tile.count, roots[j]);
+    for (Index j = 0; j < k; ++j) kernels.multiply(roots[j], *tile.weight, tile.count, roots[j]);
+    kernels.add_totals(roots, k, tile.count, sums);
+    for (Index j = 0; j < k; ++j) kernels.square_root(roots[j], tile.count, roots[j]);
+    for (Index i = 0; i < n; ++i) {
+      kernels.add_moments(roots + pairs[i].first, 1, roots + pairs[i].second, 1, tile.count,
+                          sums + k + i);
     }
-    kernels.add_moments(roots, k, roots, k, tile.count, sums);
   });
 
   std::vector<Index> merged_into(k);
+  std::iota(merged_into.begin(), merged_into.end(), 0);
   bool any = false;
-  for (Index j = 0; j < k; ++j) {
-    const auto alike = [&](Index l) {
-      return overlap[l * k + j] >
-             (1 - closeness) * std::sqrt(overlap[l * k + l] * overlap[j * k + j]);
-    };
-    Index first = 0;
-    while (first < j && !alike(first)) ++first;
-    merged_into[j] = first < j ? merged_into[first] : j;
-    any |= first < j;
+  for (Index i = 0; i < n; ++i) {
+    const auto [a, b] = pairs[i];
+    if (!(overlaps[k + i] > (1 - closeness) * std::sqrt(overlaps[a] * overlaps[b]))) continue;
+    const Index first = std::min(merged_into[a], merged_into[b]),
+                later = std::max(merged_into[a], merged_into[b]);
+    std::replace(merged_into.begin(), merged_into.end(), later, first);
+    any = true;
   }
   return any ? merged_into : std::vector<Index>{};
 }

@@ -14,8 +14,12 @@ constexpr double kIndistinguishable = 1e-3;
 // prototypes can rest on the grand mean. For these m, the power rule needs no logarithm.
 double safe_fuzzifier(const TiledData& data);
 
-// The next m to try when clusters merged at this one.
-double lower_fuzzifier(double m);
+// Enough to take m from 2 to about 1.002, and a temperature down a thousandfold.
+constexpr int kMostSharpenings = 17;
+
+// Lowers the rule's m or temperature, a step at a time, until holds(rule). Returns false, and
+// leaves the sharpest rule tried, if it does not within `n_steps`.
+bool sharpen_until(Rule& rule, int n_steps, const std::function<bool(const Rule&)>& holds);
 
 // For each cluster, the first one whose memberships are within `closeness` of its own (1 less their
 // Bhattacharyya coefficient). Empty if all are distinct.

@@ -127,9 +127,8 @@ std::optional<State> keep_groups(const Groups& groups, const GeometryContext& co
       });
   const State start = geometry.update(planted, any.state);
 
-  Rule trial = rule;
-  for (int attempt = 0; attempt < (adaptive ? 5 : 1);
-       ++attempt, trial.m = lower_fuzzifier(trial.m)) {
+  State settled;
+  const auto keeps = [&](const Rule& trial) {
     // Unaccelerated, so that it follows the slope and cannot settle on a saddle.
     const Descent descent = descend(data, data, trial, starting_at(start), {40, 1e-4, false});
     const Prototypes found = geometry.prepare(descent.state);
@@ -142,11 +141,13 @@ std::optional<State> keep_groups(const Groups& groups, const GeometryContext& co
     });
     const bool kept =
         (as_eigen(agreement).transpose().array() >= 0.99 * planted.masses().array()).all();
-    if (!kept || (!descent.converged && adaptive)) continue;
-    rule = trial;
-    return descent.state;
-  }
-  return {};
+    settled = descent.state;
+    return kept && (descent.converged || !adaptive);
+  };
+  Rule trial = rule;
+  if (!keeps(trial) && !(adaptive && sharpen_until(trial, 4, keeps))) return {};
+  rule = trial;
+  return settled;
 }
 
 }  // namespace softroot::fuzzy

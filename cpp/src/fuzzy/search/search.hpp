@@ -1,53 +1,43 @@
-// Restarts: compared on a sample, and the best carried on over all the rows.
+// The one search: race some starts, then relocate clusters of the winners while that helps.
 #pragma once
 
 #include <optional>
+#include <vector>
 
+#include "fuzzy/search/starts.hpp"
 #include "fuzzy/solve/driver.hpp"
-#include "runtime/random.hpp"
-#include "softroot/fuzzy.hpp"
 
 namespace softroot::fuzzy {
 
-inline Stopping stopping_for(const FuzzyOptions& options) {
-  return {options.max_iter, options.tol, options.accelerate};
-}
-
-// Shaped clusters have no shape to start with, so they are seeded on the same points in a plain
-// geometry.
-struct Nursery {
-  const TiledData* data;
-  double noise_cost = 0;
-};
-
-struct Search {
-  const PassSource& rows;
-  const TiledData& sample;                // The same object as `rows` when the data is small.
-  const std::vector<Nursery>& nurseries;  // Standardised and whitened; or none, for other clusters.
-  const FuzzyOptions& options;
+struct SearchPlan {
+  Starts starts;
+  Index k;
+  // Left empty, as many as the budget allows. A single start is not followed by relocations.
+  std::optional<int> n_starts;
+  double budget;      // In iterations.
+  Stopping stopping;  // Of each descent.
   std::uint64_t seed;
-
-  int n_starts() const;
-
-  // If `adaptive`, the rule's m or temperature is lowered until no clusters merge.
-  Descent run(Rule& rule, bool adaptive) const;
-
- private:
-  struct Attempt {
-    State start;
-    Descent descent;
-    double objective = 0;  // Where the descent ended.
-  };
-
-  State draw_start(const Rule& rule, Index restart) const;
-  State draw_shaped_start(Index restart, Random& random) const;
-  Stopping rough() const;
-  Attempt attempt_from(State start, const Rule& rule) const;
-  void improve_by_swaps(std::vector<Attempt>& attempts, const Rule& rule) const;
-  std::vector<Attempt> explore(const Rule& rule) const;
-  Descent polish(const Rule& rule, const std::vector<Attempt>& attempts) const;
-  void part_if_possible(Descent& descent, const Rule& rule) const;
-  bool has_merged(const Descent& descent, const Rule& rule) const;
 };
+
+struct Relocations {
+  int tried = 0;
+  int kept = 0;
+};
+
+struct SearchOutcome {
+  std::vector<Descent> optima;  // Distinct, and the best first.
+  int n_starts = 1;
+  Relocations relocations = {};
+};
+
+SearchOutcome search(const TiledData& data, const Rule& rule, const SearchPlan& plan);
+
+// The second half alone, for one descent. Does nothing where the plan or the geometry forbids it.
+Relocations relocate(const TiledData& data, const Rule& rule, const SearchPlan& plan,
+                     Descent& best);
+
+// Best first. The objective falls without limit as a cluster with a covariance flattens onto a few
+// points, so such states are compared as the geometry regularises them.
+void rank(std::vector<Descent>& runs, const PassSource& data, const Rule& rule);
 
 }  // namespace softroot::fuzzy

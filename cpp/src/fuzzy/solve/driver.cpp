@@ -10,6 +10,9 @@
 namespace softroot::fuzzy {
 namespace {
 
+// Gains shrink, so a descent that is more than this many of its last one behind will stay behind.
+constexpr double kIterationsOfHope = 7;
+
 // Near m = 1 the rule magnifies rounding errors, and no tolerance below them can be met.
 double reachable_tolerance(double tol, const Rule& rule, const Kernels& kernels) {
   const double gain = rule.rule == RuleKind::power && rule.m > 1 ? 1 + 1 / (rule.m - 1) : 2;
@@ -17,10 +20,57 @@ double reachable_tolerance(double tol, const Rule& rule, const Kernels& kernels)
 }
 
 bool moved_only_by_rounding(const State& before, const State& after, const Kernels& kernels) {
-  return ((after - before).rowwise().squaredNorm().array() <=
-          kernels.epsilon * kernels.epsilon * after.rowwise().squaredNorm().array())
-      .all();
+  for (Index j = 0; j < after.rows(); ++j) {
+    const double move = (after.row(j) - before.row(j)).squaredNorm();
+    if (!(move <= kernels.epsilon * kernels.epsilon * after.row(j).squaredNorm())) return false;
+  }
+  return true;
 }
+
+// A log-likelihood has no natural zero, and an entropy term can cancel the costs.
+double objective_scale(const Sums& sums, const Geometry& geometry, const Rule& rule) {
+  if (geometry.traits.likelihood) return sums.masses().sum() * geometry.encoded_rows / 2;
+  return std::abs(sums.objective()) + rule.temperature * sums.masses().sum();
+}
+
+// Guesses at states further on than the plain iteration, in the way that suits the geometry.
+class Accelerator {
+ public:
+  Accelerator(const Geometry& geometry, const Corrector& corrector, Executor& executor)
+      : geometry_(geometry),
+        has_gradient_(geometry.space != Space::other),
+        newton_(corrector, executor) {}
+
+  // In float, the last steps of a descent change the objective by less than its rounding.
+  bool went_down(double before, const Sums& sums, const State& from, const State& to) const {
+    const double rise = sums.objective() - before;
+    const double rounding = geometry_.kernels.epsilon * std::abs(before);
+    if (!has_gradient_ || !(std::abs(rise) <= rounding)) return rise <= rounding;
+    return newton_.went_down({from, to, geometry_.stiffness(sums)});
+  }
+
+  std::optional<Prototypes> guess(const Sums& sums, const State& from, const State& to,
+                                  bool accepted) {
+    if (!accepted) anderson_.forget();
+    std::optional<State> state = has_gradient_
+                                     ? newton_.step({from, to, geometry_.stiffness(sums)}, accepted)
+                                 : accepted ? anderson_.mix(from, to)
+                                            : std::nullopt;
+    if (!state || !geometry_.feasible(*state)) return {};
+    return geometry_.prepare(std::move(*state));
+  }
+
+  void forget() {
+    anderson_.forget();
+    newton_.forget();
+  }
+
+ private:
+  const Geometry& geometry_;
+  bool has_gradient_;
+  QuasiNewton newton_;
+  Anderson anderson_;
+};
 
 std::vector<Index> empty_clusters(const Sums& sums) {
   std::vector<Index> empty;
@@ -44,56 +94,64 @@ std::vector<Index> repeated_clusters(const State& state) {
 }  // namespace
 
 Descent descend(const PassSource& rows, const TiledData& reserve, const Rule& rule, Descent run,
-                const Stopping& stopping) {
+                const Stopping& stopping, const Corrector& corrector) {
   const Geometry& geometry = rows.geometry();
   const Kernels& kernels = geometry.kernels;
   const bool hard = rule.rule == RuleKind::power && rule.m == 1;
   const bool accelerate = stopping.accelerate && geometry.smooth && geometry.descends && !hard &&
                           rule.rule != RuleKind::gath_geva;
   const double tol = reachable_tolerance(stopping.tol, rule, kernels);
-  Anderson anderson;
+  Accelerator accelerator(geometry, corrector, reserve.executor());
   Index witness = 0;
-  bool may_separate = !has_typicalities(rule);
+
+  bool may_separate = !has_typicalities(rule), hopeless = false;
 
   Prototypes plain = geometry.prepare(std::move(run.state));
-  std::optional<Prototypes> mixed;
+  std::optional<Prototypes> guess;
   run.converged = false;
-  while (run.n_iter < stopping.max_iter && !run.converged) {
-    const Prototypes& current = mixed ? *mixed : plain;
+  while (run.n_iter < stopping.max_iter && !run.converged && !hopeless) {
+    const Prototypes& current = guess ? *guess : plain;
     const Sums sums = rows.sums(current, rule);
     ++run.n_iter;
     reserve.executor().advance();
     std::vector<Index> lost = empty_clusters(sums);
-    if (mixed) {
-      const double allowed = run.history.back() + kernels.epsilon * std::abs(run.history.back());
-      if (!(sums.objective() <= allowed) || !lost.empty()) {
-        mixed.reset();
-        anderson.forget();
-        continue;
-      }
+    State updated = geometry.update(sums, current.state);
+    if (guess && !lost.empty()) {
+      guess.reset();
+      accelerator.forget();
+      continue;
     }
-    run.history.push_back(sums.objective());
+    if (guess && !accelerator.went_down(run.objective(), sums, current.state, updated)) {
+      guess = accelerator.guess(sums, current.state, updated, false);
+      continue;
+    }
 
-    Prototypes next = geometry.prepare(
-        lost.empty() ? geometry.update(sums, current.state)
-                     : reseed(reserve, geometry.update(sums, current.state), lost));
+    const double gain =
+        run.history.empty() ? HUGE_VAL : std::abs(run.objective() - sums.objective());
+    run.history.push_back(sums.objective());
+    run.scale = objective_scale(sums, geometry, rule);
+
+    hopeless = sums.objective() - stopping.to_beat > kIterationsOfHope * gain;
+
+    Prototypes next = geometry.prepare(lost.empty() ? std::move(updated)
+                                                    : reseed(reserve, std::move(updated), lost));
+    run.converged =
+        gain < stopping.least_gain * run.scale ||
+        (stopping.least_step > 0 && (next.state - current.state).norm() < stopping.least_step);
     if (stopping.tol > 0) {
-      run.converged = rows.change(current, next, rule, tol, witness) < tol ||
-                      moved_only_by_rounding(current.state, next.state, kernels);
+      run.converged |= rows.change(current, next, rule, tol, witness) < tol ||
+                       moved_only_by_rounding(current.state, next.state, kernels);
     }
     if (run.converged && may_separate && !(lost = repeated_clusters(next.state)).empty()) {
       next = geometry.prepare(reseed(reserve, next.state, lost));
       run.converged = may_separate = false;
     }
 
-    std::optional<State> guess;
-    if (!lost.empty()) {
-      anderson.forget();
-    } else if (accelerate && !run.converged) {
-      guess = anderson.mix(current.state, next.state);
-    }
-    mixed.reset();
-    if (guess && geometry.feasible(*guess)) mixed = geometry.prepare(std::move(*guess));
+    if (!lost.empty()) accelerator.forget();
+    const bool goes_on = !run.converged && !hopeless && run.n_iter < stopping.max_iter;
+    guess = accelerate && goes_on && lost.empty()
+                ? accelerator.guess(sums, current.state, next.state, true)
+                : std::nullopt;
     plain = std::move(next);
   }
   run.state = std::move(plain.state);

@@ -74,13 +74,9 @@ State draw_seeds(const TiledData& data, Index k, Index n_trials, double gain, do
   for (Index j = 0; j < k; ++j) {
     const Index n = j == 0 ? 1 : n_trials;
     const Scores& urn = j > 0 && nearest.total() > 0 ? nearest : weights;
-    State candidates;
-    for (Index t = 0; t < n; ++t) {
-      const State candidate = geometry.seed(urn.draw(random));
-      candidates.resize(n, candidate.cols());
-      candidates.row(t) = candidate;
-    }
-    const Prototypes prototypes = geometry.prepare(std::move(candidates));
+    std::vector<Index> candidates(n);
+    for (Index& row : candidates) row = urn.draw(random);
+    const Prototypes prototypes = geometry.prepare(geometry.seeds(candidates));
     data.for_each_tile(n, data.n_blocks(n), [&](Index, Tile tile, Cursor& cursor) {
       tile.height = nullptr;  // It would let a point be drawn twice.
       TileRow* costs = cursor.costs(tile, prototypes, true);
@@ -149,44 +145,23 @@ State random_membership_seeds(const TiledData& data, Index k, Random& random) {
   return data.geometry().update(sums, previous.state);
 }
 
-State transplant(const TiledData& from, const State& state, const Rule& rule, const TiledData& to) {
+State prototypes_of_partition(const TiledData& from, const State& state, const Rule& rule,
+                              const TiledData& to) {
   const Kernels& kernels = to.kernels();
   const Index k = state.rows();
-  const Prototypes seedlings = from.geometry().prepare(state);
+  const Prototypes parts = from.geometry().prepare(state);
   const Prototypes plain =
       to.geometry().prepare(to.geometry().from_centers(from.geometry().to_centers(state)));
   const Sums sums =
       to.sums_with(plain, [&](const Tile& tile, Cursor& cursor, const RunningSums& totals) {
         Cursor other(from, k);
-        TileRow* g = other.costs(other.read(tile.first / kernels.tile_size), seedlings, true);
+        TileRow* g = other.costs(other.read(tile.first / kernels.tile_size), parts, true);
         to_weights(kernels, rule, g, k, *tile.weight, tile.count, nullptr);
         kernels.add_totals(g, k, tile.count, totals.shares);
         std::copy_n(g, k, cursor.cost_area.take(k));
         return cursor.cost_area.take(k);
       });
-  return to.geometry().steadied(to.geometry().update(sums, plain.state));
-}
-
-Index least_useful_cluster(const TiledData& data, const State& state) {
-  const Kernels& kernels = data.kernels();
-  const Prototypes prototypes = data.geometry().prepare(state);
-  const Index k = state.rows();
-  const auto losses = data.reduce(k, k, [&](const Tile& tile, Cursor& cursor, double* sums) {
-    TileRow* costs = cursor.costs(tile, prototypes, true);
-    TileRow &nearest = cursor.spare_area[0], &second = cursor.spare_area[1],
-            &larger = cursor.spare_area[2];
-    nearest = costs[0];
-    kernels.fill(kInfinity, tile.count, second);
-    for (Index j = 1; j < k; ++j) {
-      kernels.maximum(nearest, costs[j], tile.count, larger);
-      kernels.minimum(second, larger, tile.count, second);
-      kernels.minimum(nearest, costs[j], tile.count, nearest);
-    }
-    kernels.add_scaled(second, -1, nearest, tile.count, second);
-    kernels.hard_rule(costs, k, 1, tile.weight, tile.count, costs);
-    kernels.add_moments(&second, 1, costs, k, tile.count, sums);
-  });
-  return std::min_element(losses.begin(), losses.end()) - losses.begin();
+  return to.geometry().update(sums, plain.state);
 }
 
 State reseed(const TiledData& data, State state, const std::vector<Index>& lost) {

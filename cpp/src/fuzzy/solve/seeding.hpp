@@ -20,10 +20,8 @@ State random_membership_seeds(const TiledData& data, Index k, Random& random);
 
 // The prototypes, in `to`'s geometry, of the partition that `state` makes of the same points in
 // `from`.
-State transplant(const TiledData& from, const State& state, const Rule& rule, const TiledData& to);
-
-// The cluster whose points would lose least by going to their next nearest.
-Index least_useful_cluster(const TiledData& data, const State& state);
+State prototypes_of_partition(const TiledData& from, const State& state, const Rule& rule,
+                              const TiledData& to);
 
 // Moves each lost cluster to the point that is then farthest from all the others.
 State reseed(const TiledData& data, State state, const std::vector<Index>& lost);

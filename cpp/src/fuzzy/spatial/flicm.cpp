@@ -68,10 +68,6 @@ class Sweeps final : public PassSource {
     return change_;
   }
 
-  OwnedPoints sample(const Prototypes& central, SamplingRates rates) const override {
-    return data_.sample(central, rates);
-  }
-
   Descent move_centers(int max_iter) const {
     Descent descent = descend(*this, data_, rule_, starting_at(geometry().from_model().state),
                               {max_iter, tol_, false});

@@ -7,9 +7,9 @@
 #include <numeric>
 #include <utility>
 
+#include "fuzzy/data/sampling.hpp"
 #include "runtime/checks.hpp"
 #include "runtime/dtypes.hpp"
-#include "runtime/random.hpp"
 
 namespace softroot::fuzzy::spatial {
 namespace {
@@ -211,14 +211,11 @@ const Span* Pixels::span_of(Index point) const {
 }
 
 std::vector<Index> Pixels::sample(Index size) const {
-  const Index n = n_points();
-  std::vector<Index> picked(size = std::min(size, n));
-  Random random(0);
+  std::vector<Index> picked = stratified_sample(n_points(), size);
   const Span* span = spans.data();
-  for (Index i = 0; i < size; ++i) {
-    const Index first = n * i / size, point = first + random.below(n * (i + 1) / size - first);
+  for (Index& point : picked) {
     while (point >= span->point + span->count) ++span;
-    picked[i] = span->pixel + point - span->point;
+    point += span->pixel - span->point;
   }
   return picked;
 }

@@ -20,6 +20,27 @@ void argmax(const TileRow* rows, Index k, int count, std::int32_t* out) {
   for (int i = 0; i < count; ++i) out[i] = static_cast<std::int32_t>(lanes(winners)[i]);
 }
 
+void two_least(const TileRow* rows, Index k, int count, std::int32_t* first, std::int32_t* second) {
+  TileRow winners, runners_up;
+  for (int lane = 0; lane < count; lane += kStep) {
+    Strip best = Strip::at(rows[0], lane), next = Strip::all(kHuge), winner{}, runner_up{};
+    for (Index j = 1; j < k; ++j) {
+      const Strip value = Strip::at(rows[j], lane), number = Strip::all(static_cast<Real>(j));
+      runner_up = where_above(next, value, where_above(best, value, winner, number), runner_up);
+      winner = where_above(best, value, number, winner);
+      next = least(next, greatest(best, value));
+      best = least(best, value);
+    }
+
+    winner.put(winners, lane);
+    runner_up.put(runners_up, lane);
+  }
+  for (int i = 0; i < count; ++i) {
+    first[i] = static_cast<std::int32_t>(lanes(winners)[i]);
+    second[i] = static_cast<std::int32_t>(lanes(runners_up)[i]);
+  }
+}
+
 double largest_change(const TileRow* a, const TileRow* b, Index k, const TileRow& weight,
                       int count) {
   Vec largest{};

@@ -1,4 +1,4 @@
-#include "fuzzy/geometries/whitening.hpp"
+#include "fuzzy/models/whitening.hpp"
 
 #include <cmath>
 
