@@ -120,7 +120,7 @@ def test_a_given_m_that_collapses_warns_and_suggests_one_that_works():
 def test_no_model_collapses_on_64_features(model):
     digits, labels = load_digits(return_X_y=True)
     model.set_params(n_clusters=10, random_state=0).fit(digits[:900] + 3)
-    # The best optimum of the standardised columns scores 0.44, and a collapsed fit about 0.2.
+    # The best optimum of the standardised columns scores 0.44, and a collapsed fit 0.13.
     assert adjusted_rand_score(labels[:900], model.labels_) > 0.43
 
 
