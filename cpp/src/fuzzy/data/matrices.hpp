@@ -1,7 +1,8 @@
-// Between the public, plain arrays and Eigen.
+// Matrices: between the public, plain arrays and Eigen, and their algebra.
 #pragma once
 
 #include <Eigen/Core>
+#include <optional>
 #include <vector>
 
 #include "softroot/points.hpp"
@@ -29,7 +30,18 @@ inline std::vector<double> to_vector(const Eigen::VectorXd& values) {
   return {values.begin(), values.end()};
 }
 
-// Eigen's product takes seconds to compile for each kind of operand, so there is only this one.
-State product(const State& a, const State& b);
+// Eigen takes seconds to compile a product or a factorisation for each kind of operand, and only
+// for the oldest processors. So the core uses these, which run on the kernels where they can.
+State product(const RowMajor& a, const State& b);
+
+// L with L L' = matrix, from its lower half; or nothing, if it is not positive definite.
+std::optional<RowMajor> cholesky(const State& matrix);
+State inverse_of_lower(const RowMajor& lower);
+
+struct Eigensystem {
+  Eigen::VectorXd values;  // Rising.
+  State vectors;           // As columns.
+};
+Eigensystem eigensystem(const State& symmetric);
 
 }  // namespace softroot::fuzzy

@@ -5,7 +5,6 @@
 // of that mean in the landmarks' span.
 #include "fuzzy/geometries/landmarks.hpp"
 
-#include <Eigen/Cholesky>
 #include <cmath>
 #include <mutex>
 
@@ -131,10 +130,15 @@ class Landmarks final : public Geometry {
   State projected(const State& means) const {
     {
       const std::lock_guard<std::mutex> lock(mutex_);
-      if (gram_.rows() == 0) gram_.compute(values_at(as_eigen(model.landmarks)));
+      if (whitening_.size() == 0) {
+        const auto factor = cholesky(values_at(as_eigen(model.landmarks)));
+        if (!factor) refuse("kernel must be positive semi-definite, but is not on the landmarks.");
+        whitening_ = inverse_of_lower(*factor);
+        transposed_ = whitening_.transpose();
+      }
     }
     State state(means.rows(), means.cols() + n_landmarks_);
-    state << means, gram_.solve(means.rightCols(n_landmarks_).transpose()).transpose();
+    state << means, product(product(means.rightCols(n_landmarks_), transposed_), whitening_);
     return state;
   }
 
@@ -198,7 +202,8 @@ class Landmarks final : public Geometry {
   GeometryPointer distance_;  // Null when the values are precomputed.
   Prototypes landmarks_;
   mutable std::mutex mutex_;
-  mutable Eigen::LLT<Eigen::MatrixXd> gram_;  // Factored on first use: only a fit needs it.
+  // The inverse factor of the landmarks' own matrix, found on first use: only a fit needs it.
+  mutable State whitening_, transposed_;
 };
 
 }  // namespace

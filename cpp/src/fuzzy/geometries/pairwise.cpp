@@ -144,7 +144,7 @@ class Combination final : public Pairwise {
   double spread_of(const State& state) const { return state.col(2 * n_).maxCoeff(); }
 
   Eigen::VectorXd self_products(const State& state) const {
-    return state.leftCols(n_).cwiseProduct(state.middleCols(n_, n_)) * Eigen::VectorXd::Ones(n_);
+    return state.leftCols(n_).cwiseProduct(state.middleCols(n_, n_)).rowwise().sum();
   }
 
   RowMajor unspread_costs(const State& state) const {

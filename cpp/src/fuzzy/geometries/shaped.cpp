@@ -2,11 +2,11 @@
 // map of the data, so they run in whitened coordinates, where redundant columns are gone.
 //
 // A state's row is the centre, the covariance and the cluster's share of the weight.
-#include <Eigen/Cholesky>
-#include <Eigen/Eigenvalues>
+
 #include <algorithm>
 #include <cmath>
 
+#include "fuzzy/data/frame.hpp"
 #include "fuzzy/geometries/catalog.hpp"
 #include "fuzzy/geometries/euclidean.hpp"
 
@@ -17,6 +17,19 @@ using Square = Eigen::MatrixXd;
 constexpr double kLogTwoPi = 1.8378770664093453;
 // Triangular matrices are handled in bands of this many rows, each only as wide as it needs to be.
 constexpr Index kBand = 4;
+
+// From its lower half.
+Square symmetric(Square matrix) {
+  for (Index j = 0; j < matrix.cols(); ++j) {
+    for (Index i = 0; i < j; ++i) matrix(i, j) = matrix(j, i);
+  }
+  return matrix;
+}
+
+// A covariance after the given map of the points.
+Square sandwich(const RowMajor& map, const Square& covariance) {
+  return symmetric(product(product(map, covariance), map.transpose()));
+}
 
 class Shaped final : public Whitened {
  public:
@@ -47,16 +60,17 @@ class Shaped final : public Whitened {
     const double total_share = state.rightCols(1).sum();
     for (Index j = 0; j < k; ++j) {
       executor_.checkpoint();
-      Eigen::LLT<Square> factor(covariance(state, j));
-      if (factor.info() != Eigen::Success) factor.compute(conditioned(covariance(state, j)));
-      const double half_log_det = factor.matrixLLT().diagonal().array().log().sum();
-      RowMajor m = factor.matrixL().solve(Square::Identity(r_, r_));
+      auto factor = cholesky(covariance(state, j));
+      if (!factor) factor = cholesky(conditioned(covariance(state, j)));
+      if (!factor) refuse_range();
+      const double half_log_det = factor->diagonal().array().log().sum();
+      RowMajor m = inverse_of_lower(*factor);
       m *= gaussian_ ? std::sqrt(0.5) : std::exp(half_log_det / r_);
       for (const auto& [first, end, offset] : bands_) {
         RowMajor::Map(&coefficients(j, offset), end - first, end) =
             m.block(first, 0, end - first, end);
       }
-      coefficients.row(j).tail(r_) = -state.row(j).head(r_) * m.transpose();
+      coefficients.row(j).tail(r_) = -product(m, state.row(j).head(r_).transpose()).transpose();
       if (!gaussian_) continue;
       const double prior_weight = model.rule == RuleKind::gath_geva ? 1 : model.temperature;
       constants(j, 0) = half_log_det + r_ * (kLogTwoPi + model.log_volume) / 2 -
@@ -110,7 +124,7 @@ class Shaped final : public Whitened {
       for (const auto& [first, end, offset] : bands_) {
         scatter.block(first, 0, end - first, end) = Square::Map(moments + offset, end - first, end);
       }
-      scatter = Square(scatter.selfadjointView<Eigen::Lower>()) / mass - shift * shift.transpose();
+      scatter = symmetric(scatter) / mass - product(shift, shift.transpose());
       scatter *= 1 - model.shrinkage;
       scatter.diagonal().array() += model.shrinkage + model.ridge;
       next.row(j) << previous.row(j).head(r_) + shift.transpose(),
@@ -134,7 +148,7 @@ class Shaped final : public Whitened {
     const double prior_points = kPointsForFeature * (r_ + 2.0);
     const Eigen::VectorXd shares = state.rightCols(1) / state.rightCols(1).sum();
     auto covariances = state.middleCols(r_, r_ * r_);
-    const Eigen::RowVectorXd pooled = shares.transpose().lazyProduct(covariances);
+    const Eigen::RowVectorXd pooled = product(shares.transpose(), covariances);
     for (Index j = 0; j < state.rows(); ++j) {
       const double pull = prior_points / (prior_points + shares[j] * points.rows());
       covariances.row(j) += pull * (pooled - covariances.row(j));
@@ -146,7 +160,7 @@ class Shaped final : public Whitened {
   State from_centers(const RowMajor& centers) const override {
     const RowMajor coloring = as_eigen(frame.scale).asDiagonal() * as_eigen(model.coloring);
     const RowMajor standardising = whitening_ * coloring.rowwise().norm().asDiagonal();
-    const Square start = conditioned(0.05 * standardising * standardising.transpose());
+    const Square start = conditioned(0.05 * product(standardising, standardising.transpose()));
     State state(centers.rows(), r_ + r_ * r_ + 1);
     state << Whitened::from_centers(centers),
         start.reshaped(1, r_ * r_).replicate(centers.rows(), 1),
@@ -160,9 +174,8 @@ class Shaped final : public Whitened {
     State state = State::Ones(k, r_ + r_ * r_ + 1);
     state.leftCols(r_) = Whitened::from_centers(as_eigen(model.centers));
     for (Index j = 0; j < k; ++j) {
-      const Square whitened = whitening *
-                              RowMajor::Map(&model.covariances.values[j * d * d], d, d) *
-                              whitening.transpose();
+      const Square whitened =
+          sandwich(whitening, Square::Map(&model.covariances.values[j * d * d], d, d));
       state.row(j).segment(r_, r_ * r_) = whitened.reshaped(1, r_ * r_);
       if (gaussian_) state(j, state.cols() - 1) = model.priors[j];
     }
@@ -175,8 +188,7 @@ class Shaped final : public Whitened {
     const auto coloring = as_eigen(model.coloring);
     fitted.covariances = Matrix(state.rows(), d * d);
     for (Index j = 0; j < state.rows(); ++j) {
-      const Square colored = coloring * covariance(state, j) * coloring.transpose();
-      RowMajor::Map(&fitted.covariances(j, 0), d, d) = colored.selfadjointView<Eigen::Lower>();
+      Square::Map(&fitted.covariances(j, 0), d, d) = sandwich(coloring, covariance(state, j));
     }
     if (gaussian_) fitted.priors = to_vector(state.rightCols(1) / state.rightCols(1).sum());
   }
@@ -195,16 +207,15 @@ class Shaped final : public Whitened {
   bool clears_floor(const Square& matrix, double factor) const {
     executor_.checkpoint();
     const double floor = factor * std::max({matrix.trace() / max_condition_, model.ridge, 1e-24});
-    return Eigen::LLT<Square>(matrix - floor * Square::Identity(r_, r_)).info() == Eigen::Success;
+    return cholesky(matrix - floor * Square::Identity(r_, r_)).has_value();
   }
 
   // Raises the eigenvalues of a flat cluster, whose costs would otherwise all go to zero.
   Square conditioned(const Square& matrix) const {
     if (clears_floor(matrix, 1)) return matrix;
-    const Eigen::SelfAdjointEigenSolver<Square> solver(matrix);
-    const double floor = std::max(solver.eigenvalues()[r_ - 1] / max_condition_, 1e-24);
-    return solver.eigenvectors() * solver.eigenvalues().cwiseMax(floor).asDiagonal() *
-           solver.eigenvectors().transpose();
+    const auto [values, vectors] = eigensystem(matrix);
+    const double floor = std::max(values[r_ - 1] / max_condition_, 1e-24);
+    return sandwich(vectors, values.cwiseMax(floor).asDiagonal());
   }
 
   Executor& executor_;

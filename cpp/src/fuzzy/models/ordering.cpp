@@ -52,9 +52,8 @@ void sort_clusters(FuzzyFit& fit) {
   const Index n = model.coefficients.cols;
   reorder_clusters(
       fit, lexicographic_order(model.centers.empty()
-                                   ? RowMajor(as_eigen(model.coefficients)
-                                                  .cwiseAbs()
-                                                  .lazyProduct(Eigen::VectorXd::LinSpaced(n, 1, n)))
+                                   ? RowMajor(product(as_eigen(model.coefficients).cwiseAbs(),
+                                                      Eigen::VectorXd::LinSpaced(n, 1, n)))
                                    : RowMajor(as_eigen(model.centers))));
 }
 

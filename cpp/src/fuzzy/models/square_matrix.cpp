@@ -183,7 +183,7 @@ FuzzyFit solve_from_features(const Points& points, const ColumnStats& stats, con
   fitted.dissimilarity = model.dissimilarity;
   const RowMajor shares = as_eigen(fitted.coefficients).array().colwise() /
                           as_eigen(fitted.coefficients).rowwise().sum().array();
-  fitted.centers = to_matrix(shares * as_eigen(model.landmarks));
+  fitted.centers = to_matrix(product(shares, as_eigen(model.landmarks)));
   fitted.landmarks = std::move(model.landmarks);
   if (traits_of(model).has_medoids) {
     fitted.landmarks = fitted.centers;

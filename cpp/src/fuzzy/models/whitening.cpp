@@ -18,8 +18,9 @@ std::vector<Index> factor_independent_columns(const Eigen::MatrixXd& covariance,
   factor.setZero(d, d);
   for (Index f = 0; f < d; ++f) {
     const auto r = static_cast<Index>(kept.size());
-    const Eigen::VectorXd rest = covariance.col(f).tail(d - f) -
-                                 factor.block(f, 0, d - f, r) * factor.row(f).head(r).transpose();
+    const Eigen::VectorXd rest =
+        covariance.col(f).tail(d - f) -
+        product(factor.block(f, 0, d - f, r), factor.row(f).head(r).transpose());
     if (!(rest[0] > tolerance * covariance(f, f) && covariance(f, f) > 0)) continue;
     factor.col(r).tail(d - f) = rest / std::sqrt(rest[0]);
     kept.push_back(f);
@@ -75,15 +76,14 @@ void adopt_moments(const Tally& moments, FuzzyModel& model, Frame& frame) {
   if (traits.has_covariances && !(scale > 1e-153 && scale < 1e153).all()) refuse_range();
   const Eigen::MatrixXd covariance =
       Eigen::MatrixXd::Map(moments.sums.data() + 2 * d, d, d) / weight[0] -
-      mean.matrix() * mean.matrix().transpose();
+      product(mean.matrix(), mean.matrix().transpose());
   Eigen::MatrixXd factor;
   const auto kept = factor_independent_columns(covariance, frame.float_data ? 1e-9 : 1e-12, factor);
   const auto rank = static_cast<Index>(kept.size());
   // Even a single distinct row gets one coordinate to live in.
   RowMajor whitening = RowMajor::Zero(std::max<Index>(rank, 1), d);
   const Eigen::MatrixXd triangle = factor(kept, Eigen::seqN(0, rank));
-  whitening(Eigen::seqN(0, rank), kept) =
-      triangle.triangularView<Eigen::Lower>().solve(Eigen::MatrixXd::Identity(rank, rank)).eval();
+  whitening(Eigen::seqN(0, rank), kept) = inverse_of_lower(triangle);
   model.whitening = to_matrix(whitening * scale.matrix().asDiagonal());
   model.coloring =
       to_matrix(scale.inverse().matrix().asDiagonal() * factor.leftCols(whitening.rows()));

@@ -1,6 +1,5 @@
 #include "fuzzy/solve/anderson.hpp"
 
-#include <Eigen/Cholesky>
 #include <algorithm>
 
 namespace softroot::fuzzy {
@@ -17,17 +16,19 @@ std::optional<State> Anderson::mix(const State& from, const State& to) {
     residual_steps_.col(slot) = residual - last_residual_;
     result_steps_.col(slot) = result - last_result_;
 
-    using Square = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, 0, kMemory, kMemory>;
-    Eigen::Matrix<double, Eigen::Dynamic, 1, 0, kMemory> weights(n);
+    Eigen::VectorXd weights(n);
     for (Index i = 0; i < n; ++i) {
       gram_(i, slot) = gram_(slot, i) = residual_steps_.col(i).dot(residual_steps_.col(slot));
       weights[i] = residual_steps_.col(i).dot(residual);
     }
-    Square normal = gram_.topLeftCorner(n, n);
+    State normal = gram_.topLeftCorner(n, n);
     normal.diagonal() *= 1 + 1e-9;  // Steps become parallel as the iteration settles.
-    const Eigen::LLT<Square> factor(normal);
-    weights = factor.solve(weights);
-    if (factor.info() == Eigen::Success && weights.allFinite()) {
+    const auto factor = cholesky(normal);
+    if (factor) {
+      const State inverse = inverse_of_lower(*factor);
+      weights = product(inverse.transpose(), product(inverse, weights));
+    }
+    if (factor && weights.allFinite()) {
       mixed = to;
       for (Index i = 0; i < n; ++i) {
         Eigen::VectorXd::Map(mixed->data(), to.size()) -= weights[i] * result_steps_.col(i);

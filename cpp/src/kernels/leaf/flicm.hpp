@@ -79,13 +79,14 @@ template <int kK, int kD>
 double update(const Flicm& flicm, Index first, int count, TileRow* rows, const TileRow* before,
               TileRow* after, double& objective_sum, double* mass_sums, double* moments) {
   const FlicmCosts<kK, kD> distances(flicm, first);
+  // One loop for whole and part vectors, since a second copy of each body doubles the compile time.
   const auto for_vectors = [count](const auto& body) {
-    int i = 0;
-    for (; i + kLanes <= count; i += kLanes) body(i, [](Vec value) { return value; });
-    if (i == count) return;
     Vec lane{};
-    for (int l = 0; l < kLanes; ++l) lane[l] = static_cast<Real>(i + l);
-    body(i, [&](Vec value) { return lane < splat(static_cast<Real>(count)) ? value : Vec{}; });
+    for (int l = 0; l < kLanes; ++l) lane[l] = static_cast<Real>(l);
+    for (int i = 0; i < count; i += kLanes) {
+      const auto inside = lane < splat(static_cast<Real>(count - i));
+      body(i, [&](Vec value) { return inside ? value : Vec{}; });
+    }
   };
 
   // Two loops, since the processor cannot overlap the long chains of a single one. Costs get a
