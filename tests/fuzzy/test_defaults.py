@@ -86,3 +86,19 @@ def test_a_start_far_from_the_data(m):
     model = sr.FuzzyCMeans(3, m=m, init=X[:3] + 1e6)
     assert agreement(model, X, LABELS) == 1
     assert model.m_ == 2
+
+
+@pytest.mark.parametrize(
+    ("sizes", "d", "gap"), [((20000, 200), 2, 10), ((3000, 100, 100), 3, 8), ((500, 15), 2, 8)]
+)
+def test_a_large_group_is_not_halved_beside_small_ones(sizes, d, gap):
+    centers = np.vstack([np.zeros(d), gap * np.eye(d)])[: len(sizes)]
+    model = sr.FuzzyCMeans(len(sizes))
+    assert agreement(model, *make_blobs(sizes, centers=centers, random_state=0)) > 0.98
+    assert 1.2 < model.m_ < 2
+
+
+def test_m_is_not_lowered_to_give_an_outlier_a_cluster():
+    model = sr.FuzzyCMeans(3)
+    assert agreement(model, np.vstack([CORNERS, [200, 0]]), CORNER_LABELS) == 1
+    assert model.m_ == 2

@@ -24,7 +24,7 @@ constexpr auto names(Membership) { return std::array{"power", "entropy", "polyno
 
 struct FuzzyOptions {
   int n_clusters = 2;
-  // 1 is hard k-means. Left empty, it is 2 where that is safe and lower where centres would merge.
+  // 1 is hard k-means. Left empty, it is 2, or lower if centres would merge or groups be lost.
   std::optional<double> m;
   Init init = Init::k_means_plus_plus;
   // Overrides `init` with one start, and fixes the order of the clusters. Otherwise they are

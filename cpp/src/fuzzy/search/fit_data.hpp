@@ -25,6 +25,7 @@ class FitData {
   const TiledData& coarse() const { return summary_ ? summary_->data() : sample(); }
   State lift(const State& state) const { return summary_ ? summary_->lift(state) : state; }
 
+  Index n_rows() const { return n_rows_; }
   bool is_searched_whole() const { return &coarse() == &all(); }
   bool has_summary() const { return summary_.has_value(); }
   // Of one iteration on all the rows.

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "fuzzy/search/fuzzifier.hpp"
+#include "fuzzy/search/lost_groups.hpp"
 #include "fuzzy/search/search.hpp"
 #include "fuzzy/solve/seeding.hpp"
 
@@ -110,6 +111,10 @@ Optimum optimize(const FitData& data, const Starts& starts, const FuzzyOptions& 
     report.n_relocations_kept = found.relocations.kept;
     Descent carried = found.optima[0];
     if (!adaptive || !has_merged(coarse, carried, rule, closeness)) {
+      if (auto regained =
+              adaptive ? regain_groups(coarse, data.n_rows(), plan, carried, rule) : std::nullopt) {
+        found.optima = {carried = *regained};
+      }
       coarse.executor().begin_stage("iterations", options.max_iter);
       Descent best =
           data.refine(rule, choose_on_all_rows(data, rule, std::move(found.optima), options),

@@ -1,0 +1,60 @@
+#include "fuzzy/search/lost_groups.hpp"
+
+#include <algorithm>
+
+#include "fuzzy/search/fuzzifier.hpp"
+
+namespace softroot::fuzzy {
+namespace {
+
+// A group is lost if the partition's hard cost is worse by more than softness alone explains. Less
+// is proof enough where a whole cluster had to move to gain it.
+constexpr double kLostGroup = 0.05, kMisplacedCluster = 0.01;
+// Every default fit pays for the hard one, so that gets few iterations, and few for its
+// relocations. Those that find a missing group are not charged.
+constexpr Stopping kBriefKMeans{15, 0, false, kLostGroup / 10};
+constexpr double kIterationsToRelocate = 6;
+// Fewer rows than this are outliers, which a soft fit does well to ignore.
+constexpr double kLeastRowsOfGroup = 5;
+// By then m is about 1.06, and memberships are all but hard.
+constexpr int kMostStepsToRegain = 7;
+
+// The hard cost of the partition that `state` makes is the last of this descent's objectives.
+Descent hardened(const TiledData& data, const Rule& hard, const State& state) {
+  return descend(data, data, hard, starting_at(state), {2, 0, false});
+}
+
+}  // namespace
+
+std::optional<Descent> regain_groups(const TiledData& data, Index n_rows, const SearchPlan& plan,
+                                     const Descent& best, Rule& rule) {
+  const Geometry& geometry = data.geometry();
+  // Hard clusters with covariances are too easily flattened to be a standard.
+  if (rule.rule != RuleKind::power || geometry.traits.has_covariances) return {};
+  const Rule hard = hard_rule(rule.noise_cost);
+  Descent standard = hardened(data, hard, best.state);
+  const double crisp_cost = standard.objective();
+  if (crisp_cost < (1 - kBriefKMeans.least_gain) * standard.history.front()) {
+    standard = descend(data, data, hard, std::move(standard), kBriefKMeans);
+  }
+  const double before_moves = standard.objective();
+  relocate(data, hard, {plan.starts, plan.k, {}, kIterationsToRelocate, kBriefKMeans, 0}, standard);
+  const bool moved = before_moves > (1 + kMisplacedCluster) * standard.objective();
+  const double allowed = std::min((1 + kLostGroup) * standard.objective(),
+                                  moved ? (before_moves + standard.objective()) / 2 : HUGE_VAL);
+  if (!(crisp_cost > allowed)) return {};
+  const Sums sizes = data.sums(geometry.prepare(standard.state), hard, false);
+  if (sizes.masses().minCoeff() * n_rows < kLeastRowsOfGroup * sizes.masses().sum()) return {};
+
+  Descent soft = best;
+  const auto keeps_groups = [&](const Rule& trial) {
+    soft = descend(data, data, trial, starting_at(soft.state), plan.stopping);
+    Descent from_hard = descend(data, data, trial, starting_at(standard.state), plan.stopping);
+    if (from_hard.objective() < soft.objective()) soft = std::move(from_hard);
+    return hardened(data, hard, soft.state).objective() <= allowed;
+  };
+  if (!keeps_groups(rule)) sharpen_until(rule, kMostStepsToRegain, keeps_groups);
+  return soft;
+}
+
+}  // namespace softroot::fuzzy
