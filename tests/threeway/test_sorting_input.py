@@ -62,6 +62,10 @@ def assert_is_the_grid(data):
         GRID.T.reset_index(names="Sample"),
         {name: row[::-1] if h else row for h, (name, row) in enumerate(GRID.iterrows())},
         GRID.to_dict("index"),
+        GRID.assign(Remarks=["late", None, None, "tired", None, None]),
+        GRID.assign(comment=list("uvwxyz")),
+        pd.concat([GRID, GRID.count().to_frame("Total").T]),
+        GRID.T.rename_axis("product").assign(Notes=["flat", None, "flat", None]),
     ],
     ids=lambda table: type(table).__name__,
 )
@@ -95,12 +99,38 @@ def test_a_long_table_with_unknown_headers_asks_for_its_columns():
         (read(GRID.to_csv(sep=";")), {}, "check the separator"),
         (read("Title,,,,\n" + GRID.to_csv(index_label="who")), {}, "lines above the header"),
         (pd.concat([LONG, LONG[:1].assign(card="cat.")]), {}, "seem to be one object"),
+        (GRID.assign(age=[23, 31, 23, 40, 52, 31]), {}, "'age' .* seems to describe"),
+        (GRID.assign(sex=list("mwwmmw")).T, {"objects_in": "rows"}, "'sex' .* seems to describe"),
+        (LONG.groupby(["participant", "category"]).agg(", ".join), {}, "lists a whole pile"),
         (GRID[["cat"]], {}, "at least 2 objects"),
     ],
 )
 def test_doubtful_sortings_are_refused(table, options, message):
     with pytest.raises(ValueError, match=message):
         from_sortings(table, **options)
+
+
+def test_numbered_judges_are_subjects():
+    table = GRID.T.set_axis([f"Judge {h}" for h in range(6)], axis=1).reset_index(names="wine")
+    assert from_sortings(table).objects == CARDS
+    assert_array_equal(from_sortings(table), TOGETHER)
+
+
+def test_a_card_may_be_lonely_or_be_called_comments():
+    for extra in {"bat": [None, *"zzzzz"]}, {"bat": list("ccaccc")}, {"Comments": GRID["cat"]}:
+        assert from_sortings(GRID.assign(**extra)).objects == (*CARDS, *extra)
+    for name in "age", "Notes":
+        listed = from_sortings(GRID.assign(**{name: list("xyxyxy")}), objects=[*CARDS, name])
+        assert not np.isnan(listed.values).any()
+
+
+@pytest.mark.parametrize("label", [None, "Unnamed category"])
+def test_piles_without_names_of_their_own_go_by_number(label):
+    table = LONG.assign(category_id=LONG["category"].map(ord))
+    table.loc[table["participant"] == "p2", "category"] = label
+    data = from_sortings(table)
+    assert_array_equal(data, TOGETHER)
+    assert_array_equal(data.piles[2:], PILES[2:])
 
 
 def test_a_label_means_the_same_in_any_type_case_or_spacing():

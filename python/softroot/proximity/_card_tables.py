@@ -1,6 +1,7 @@
 """Long tables of sortings, with a row for each subject, object and pile."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import Any
@@ -11,6 +12,7 @@ from softroot.proximity._cells import (
     Names,
     absent,
     as_names,
+    cells_of,
     encode,
     is_frame,
     is_record,
@@ -26,7 +28,7 @@ from softroot.proximity._long import (
     names_in,
     refuse_two_spellings,
 )
-from softroot.proximity._pile_tables import Grid
+from softroot.proximity._pile_tables import Grid, pile_codes
 
 # In a grid, rows often share their piles in any two columns; in a long table no two rows share
 # subject and object. A grid lacks the n repeats that are due about once in e^n times, so this many
@@ -56,6 +58,11 @@ def card_columns(
         if chosen is None:
             _refuse_long_table({key: found[key] for key in keys})
             return None
+        people, cards, piles = (found[key] for key in chosen)
+        numbered = [key for key in keys if role_of(key) == "pile" and holds_numbers(key)]
+        if len(numbered) == 1 and numbered[0] not in chosen:
+            piles = _distinct_piles(people, piles, found[numbered[0]])
+        return [people, cards, piles]
     if isinstance(chosen, str) or len(set(chosen)) != 3 or any(key not in found for key in chosen):
         raise ValueError(
             f"columns must name the table's subject, object and pile columns, got {chosen!r} for a "
@@ -74,6 +81,19 @@ def _by_header(keys: list[Any]) -> list[Any] | None:
             return None
         chosen += fitting
     return chosen
+
+
+def _distinct_piles(people: Any, labels: Any, numbers: Any) -> list[Any]:
+    """Call a pile by its number where it has no label, or one that its subject used twice."""
+    (h,), (piles, (pile,)) = names_in([people])[1], names_in([numbers])
+    labels = cells_of(labels)
+    meanings = pile_codes(np.fromiter(labels, object)).tolist()
+    rows = list(zip(h.tolist(), meanings, pile.tolist(), strict=True))
+    uses = Counter(row[:2] for row in set(rows) if row[2] >= 0)
+    return [
+        f"#{piles[number]}" if number >= 0 and (meaning < 0 or uses[who, meaning] > 1) else label
+        for label, (who, meaning, number) in zip(labels, rows, strict=True)
+    ]
 
 
 def _refuse_long_table(columns: dict[Any, Any]) -> None:

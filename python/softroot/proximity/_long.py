@@ -67,7 +67,9 @@ def filled_rows(names: Sequence[Codes], has_value: NDArray[np.bool_]) -> NDArray
     blank = np.array(names) < 0
     filled = has_value | ~blank.all(axis=0)
     if (lacking := np.flatnonzero(filled & blank.any(axis=0))).size:
-        raise ValueError(f"Row {lacking[0]} of the table lacks a subject or an object: drop it.")
+        raise ValueError(
+            f"Row {lacking[0]} of the table lacks a subject or an object: fill it in, or drop it."
+        )
     return np.flatnonzero(filled)
 
 

@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 from softroot.proximity._cells import (
     ROWS_TO_TELL,
     Names,
+    absent,
     as_names,
     cells_of,
     columns_of,
     counts_rows,
+    encode,
     folded,
     is_blank,
     is_frame,
@@ -22,8 +24,8 @@ from softroot.proximity._cells import (
     row_names,
     some,
 )
-from softroot.proximity._headers import names_rows, role_of
-from softroot.proximity._long import plain_name
+from softroot.proximity._headers import is_annotation, names_rows, numbers_a_subject, role_of
+from softroot.proximity._long import Codes, plain_name
 
 # Words that differ in every row and never recur are told from piles sooner than numbers are.
 _ROWS_FOR_WORDS = 3
@@ -71,9 +73,7 @@ def read_grid(
     all_keys = list(columns)
     has_headers = all_keys != list(range(len(columns)))
     if objects_in is None:
-        first = corner or next(iter(columns), None)
-        names_objects = role_of(first) == "object" and (corner or _differs(columns[first]))
-        objects_in = "rows" if names_objects and first not in (objects or ()) else "columns"
+        objects_in = "rows" if _has_objects_in_rows(columns, corner, objects) else "columns"
     row_role, column_role = ("subject", "object")[:: 1 if objects_in == "columns" else -1]
     listed_rows, listed_columns = (subjects, objects)[:: 1 if objects_in == "columns" else -1]
 
@@ -105,7 +105,62 @@ def read_grid(
         )
     rows = as_names(labels, f"{row_role}s") if labels else None
     heads = as_names(headers, f"{column_role}s") if headers else None
-    return Grid(cells, rows, heads) if objects_in == "columns" else Grid(cells.T, heads, rows)
+    grid = Grid(cells, rows, heads) if objects_in == "columns" else Grid(cells.T, heads, rows)
+    return _without_annotations(grid, subjects, objects)
+
+
+def _without_annotations(grid: Grid, subjects: Names | None, objects: Names | None) -> Grid:
+    """Drop totals and remarks, and refuse other columns that seem to describe the subjects.
+
+    No subject is called "Comments", but a card may be. It is one if anyone gave it company.
+    """
+    cells, people, names = grid
+    if people:
+        is_person = np.array([not is_annotation(name) for name in people])
+        kept, people = _kept(is_person, people, subjects)
+        cells = cells[kept]
+    if names:
+        piles = pile_codes(cells)
+        lone = np.asarray(~has_company(piles).any(axis=0))
+        kept, names = _kept(~(lone & list(map(is_annotation, names))), names, objects)
+        cells, piles, lone = cells[:, kept], piles[:, kept], lone[kept]
+        # Where no object has company the fault is the layout's, and is reported as that.
+        for i in np.flatnonzero(lone & ~lone.all() & (len(cells) >= ROWS_TO_TELL)):
+            labels = np.setdiff1d(piles[:, i], [-1])
+            # A card that everyone set apart has one label throughout, or those of other piles.
+            is_foreign = not np.isin(labels, piles[:, ~lone]).any()
+            if len(labels) > 1 and is_foreign and absent([names[i]], objects or ()):
+                raise ValueError(
+                    f"{names[i]!r} of sortings seems to describe the subjects, since its labels "
+                    "are those of no other object's piles. Drop it; if it is an object, say so by "
+                    "listing the objects in objects=..."
+                )
+    if cells.shape == grid.cells.shape:
+        return grid
+    return Grid(cells, people, names).without_empty_lines(subjects, objects)
+
+
+def pile_codes(cells: NDArray[np.object_]) -> Codes:
+    """Code the labels by their meaning. A blank is -1."""
+    labels, (codes,) = encode(cells.ravel())
+    meanings = np.append(encode(list(map(label_key, labels)))[1][0], -1)
+    return meanings[codes].reshape(cells.shape)
+
+
+def has_company(piles: Codes) -> NDArray[np.bool_]:
+    """Tell for each subject and object whether another object is in its pile."""
+    own = piles + (piles.max(initial=0) + 2) * np.arange(len(piles))[:, None]
+    _, places, sizes = np.unique(own.ravel(), return_inverse=True, return_counts=True)
+    return (sizes[places].reshape(piles.shape) > 1) & (piles >= 0)
+
+
+def _has_objects_in_rows(columns: dict[Any, list[Any]], corner: Any, objects: Names | None) -> bool:
+    """Whether the first header calls the rows objects, or most headers number subjects."""
+    first = corner or next(iter(columns), None)
+    if role_of(first) == "object" and (corner or _differs(columns[first])):
+        return first not in (objects or ())
+    judges = [key for key in columns if numbers_a_subject(key) and key not in (objects or ())]
+    return len(judges) > len(columns) / 2
 
 
 def _differs(cells: Sequence[Any]) -> bool:
@@ -145,7 +200,7 @@ def _naming_columns(
         by_counting = leads and is_long and stands_out and counts_rows(filled)
         if by_header or by_labels or by_counting:
             found.append(key)
-        elif is_long and (alone == 1 or (alone > 0.5 and stands_out)):
+        elif is_long and not is_annotation(key) and (alone == 1 or (alone > 0.5 and stands_out)):
             raise ValueError(
                 f"Column {key!r} of sortings seems to name the {row_role}s, since it differs in "
                 f"every row. Call it {row_role!r} or drop it; if it holds piles, say so by "

@@ -7,10 +7,10 @@ import numpy as np
 
 from softroot.proximity._alignment import named
 from softroot.proximity._card_tables import card_columns, read_cards
-from softroot.proximity._cells import encode, label_key
+from softroot.proximity._cells import ROWS_TO_TELL
 from softroot.proximity._data import Proximities, Scale, all_missing, finish
 from softroot.proximity._long import plain_names
-from softroot.proximity._pile_tables import read_grid
+from softroot.proximity._pile_tables import has_company, pile_codes, read_grid
 
 
 def from_sortings(
@@ -33,13 +33,15 @@ def from_sortings(
     sortings : data frame, array-like, or dict of rows
         Either a grid of piles, with a row for each subject and a column for each object, or a long
         table with a row for each subject, object and pile. A grid's rows are named by a column of
-        names, or else by its index. Row numbers and empty rows and columns are left out.
+        names, or else by its index. Row numbers, totals, remarks and empty rows and columns are
+        left out.
     columns : sequence, optional
         The subject, object and pile columns of a long table. Usual headers, such as "participant",
         "card" and "category", are recognised without it.
     objects_in : {"columns", "rows"}, optional
         Where a grid has its objects; sensory files have them in rows. By default in columns,
-        unless the first header calls the rows objects or products.
+        unless the first header calls the rows objects or products, or the headers are like
+        "Judge 1".
     subjects, objects : iterable, optional
         Their order if the data name them, or else their names. An object that the data lack is
         missing for everyone.
@@ -67,15 +69,19 @@ def from_sortings(
             f"{len(cells)} and {cells.shape[1]}."
         )
 
-    labels, (codes,) = encode(cells.ravel())
-    meanings = np.append(encode(list(map(label_key, labels)))[1][0], -1)
-    spellings = np.array([*(str(label).strip() for label in labels), None], dtype=object)
+    codes = pile_codes(cells)
+    if len(cells) >= ROWS_TO_TELL and not has_company(codes).any():
+        raise ValueError(
+            "No subject of sortings has two objects in one pile. If a cell lists a whole pile, "
+            "split it into a row for each object, as with .str.split() and .explode() in pandas."
+        )
     values = all_missing(*cells.shape)
     piles = np.empty_like(cells)
-    for matrix, own, row in zip(values, piles, codes.reshape(cells.shape), strict=True):
-        groups, done = meanings[row], row >= 0
+    for matrix, own, labels, groups in zip(values, piles, cells, codes, strict=True):
+        done = groups >= 0
         np.copyto(matrix, groups[:, None] == groups, where=done[:, None] & done)
         _, firsts, places = np.unique(groups, return_index=True, return_inverse=True)
-        own[:] = spellings[row[firsts]][places]
+        spellings = [str(labels[i]).strip() if done[i] else None for i in firsts]
+        own[:] = np.array(spellings, dtype=object)[places]
     data = Proximities(values, people, names, "similarity", piles)
     return finish(named(data, subjects, objects), False, scale)
