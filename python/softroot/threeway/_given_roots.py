@@ -1,5 +1,6 @@
 """The ``roots`` and the ``init`` that a user gives RootClus, as labels for the core."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -66,8 +67,11 @@ def _from_groups(groups: list[Any], data: Proximities) -> Labels:
     groups = list(map(list, groups))
     if small := [group for group in groups if len(group) < 2]:
         raise ValueError(f"roots must each have at least 2 objects, got {some(small)}.")
+    members = [name for group in groups for name in group]
+    if shared := [name for name, times in Counter(map(str, members)).items() if times > 1]:
+        raise ValueError(f"roots must not overlap, but {some(shared)} repeat: list each once.")
     labels = np.full(data.shape[1], -1)
-    places = _places([name for group in groups for name in group], data, "roots")
+    places = _places(members, data, "roots")
     labels[places] = np.repeat(np.arange(len(groups)), list(map(len, groups)))
     return labels
 
