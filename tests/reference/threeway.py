@@ -189,6 +189,16 @@ def evidence_against_chance(S, members):
     return ratio + np.log1p(2 * np.pi * variance) / 2 - np.log(comb(S.shape[1], len(members)))
 
 
+def concordance(S):
+    """Mantel's statistic over all pairs of subjects, without the objects' effects, as a z score."""
+    i, k = np.triu_indices(S.shape[1], 1)
+    effects, pairs = np.eye(S.shape[1])[i] + np.eye(S.shape[1])[k], S[:, i, k].T
+    patterns = pairs - effects @ np.linalg.lstsq(effects, pairs, rcond=None)[0]
+    products, upper = patterns.T @ patterns, np.triu_indices(len(S), 1)
+    variances = np.outer(np.diag(products), np.diag(products)) / (len(i) - S.shape[1])
+    return products[upper].sum() / np.sqrt(variances[upper].sum())
+
+
 def indclus_vaf(S, memberships, diagonal=False):
     used = cells_in_use(S, diagonal)
     error = sum(

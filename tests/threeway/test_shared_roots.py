@@ -59,9 +59,37 @@ def test_misplaced_cards_do_not_break_roots(noise):
 def test_among_few_subjects_one_dissenter_is_forgiven_and_a_loose_follower_is_not():
     piles = np.tile([0, 0, 0, 0, 1, 1, 1, 2, 2, 2], (6, 1))
     piles[0, 6], piles[:2, 3] = 0, (1, 2)
-    result = fit(from_sortings(piles), 3)
-    assert_array_equal(result.root_labels, [0, 0, 0, -1, 1, 1, 1, 2, 2, 2])
+    loose = np.add.outer(range(6), range(3)) % 3
+    result = fit(from_sortings(np.hstack([piles, loose])), 3)
+    assert_array_equal(result.root_labels[:10], [0, 0, 0, -1, 1, 1, 1, 2, 2, 2])
     assert (result.leans_to[3], result.object_agreement[3]) == (0, 4 / 6)
+    # Where no other object is loose, a slip is the likelier account.
+    assert fit(from_sortings(piles), 3).root_labels[3] == 0
+
+
+def test_a_clear_majority_joins_a_unanimous_root():
+    piles = np.tile(np.arange(15) % 3, (100, 1))
+    piles[:25, 0] = 1
+    loose = np.random.default_rng(0).integers(3, size=(100, 6))
+    roots = fit(from_sortings(np.hstack([piles, loose])), 3).root_labels
+    assert_array_equal(roots, [0, 1, 2] * 5 + [-1] * 6)
+
+
+def test_agreement_on_many_pairs_vouches_for_a_modest_root():
+    # Half of the subjects share one sorting, which gives no pair a majority. One more has 0 with 1.
+    piles = np.tile(np.arange(12), (8, 1))
+    piles[:4] //= 3
+    piles[4, 1] = 0
+    data = from_sortings(piles, objects_in="columns")
+    assert 0 < twin.evidence_against_chance(data.values, np.arange(2)) < 6
+    assert fit(data, 4).roots == {"R0": (0, 1)}
+
+
+def test_roots_unite_before_one_is_given_up_for_want_of_a_cluster():
+    piles = np.tile(np.arange(8) // 2, (20, 1))
+    piles[:11, :4] = 0
+    assert_array_equal(fit(from_sortings(piles), 4).root_labels, np.arange(8) // 2)
+    assert_array_equal(fit(from_sortings(piles), 3).root_labels, [0, 0, 0, 0, 1, 1, 2, 2])
 
 
 def test_categories_without_a_root_weight_are_roots():
@@ -84,13 +112,13 @@ def test_the_test_against_chance_follows_its_formula():
     # One cluster and unrelated other piles leave one candidate, which its evidence decides.
     rng, members, outcomes = np.random.default_rng(0), np.arange(3), []
     for _ in range(150):
-        piles = np.tile(np.arange(rng.integers(6, 14)), (rng.integers(2, 6), 1))
+        piles = np.tile(np.arange(rng.integers(5, 10)), (rng.integers(2, 6), 1))
         piles[rng.random(len(piles)) < 0.85, :3] = 0
         piles[0, :4] = 0
         data = from_sortings(piles, objects_in="columns")
         if data.values[:, 0, 1].mean() > 0.5 >= data.values[:, 0, 3].mean() * 1.01:
             evidence = twin.evidence_against_chance(data.values, members)
-            outcomes.append(evidence > 6)
+            outcomes.append(evidence > (0 if twin.concordance(data.values) > 3.001 else 6))
             assert fit(data, 1).n_roots == outcomes[-1]
     assert 0.2 < np.mean(outcomes) < 0.9
 

@@ -62,6 +62,12 @@ Tally Cooccurrence::between(Index i, const Members& members) const {
   return tally;
 }
 
+Tally Cooccurrence::between(const Members& some, const Members& others) const {
+  Tally tally;
+  for (const Index i : some) tally += between(i, others);
+  return tally;
+}
+
 Tally Cooccurrence::within(const Members& members) const {
   Tally tally;
   for (std::size_t a = 0; a < members.size(); ++a) {

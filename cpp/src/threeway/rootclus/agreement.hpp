@@ -36,6 +36,7 @@ class Cooccurrence {
   // All subjects' judgements of a pair; none for an object with itself.
   const Tally& pair(Index i, Index l) const { return pairs_[i * data_.n_objects + l]; }
   Tally between(Index i, const Members& members) const;
+  Tally between(const Members& some, const Members& others) const;
   Tally within(const Members& members) const;
   const Tally& overall() const { return overall_; }
 

@@ -67,6 +67,25 @@ LogRatios log_ratios(const Matrix& matrix, const Members& members) {
   return ratios;
 }
 
+// The sum of squares of a matrix's pairs, less what a mean and an effect for each object account
+// for. An object that is like all others, or like none, says nothing about which belong together.
+template <class Cell>
+double pattern_squares(Index n, const Cell& cell) {
+  std::vector<double> rows(n);
+  double squares = 0, sum = 0;
+  for (Index i = 0; i < n; ++i) {
+    for (Index l = 0; l < i; ++l) {
+      const double value = cell(i, l);
+      rows[i] += value;
+      rows[l] += value;
+      sum += value;
+      squares += value * value;
+    }
+  }
+  for (const double row : rows) squares -= row * row / (n - 2);
+  return squares + 2 * sum * sum / ((n - 1.0) * (n - 2.0));
+}
+
 }  // namespace
 
 double evidence_against_chance(const Similarities& data, const Members& members,
@@ -93,6 +112,28 @@ double evidence_against_chance(const Similarities& data, const Members& members,
     log_sets += std::log((data.n_objects - static_cast<double>(k)) / (k + 1.0));
   }
   return surprise - log_sets;
+}
+
+double concordance(const Similarities& data, Executor& executor) {
+  const Index n = data.n_objects;
+  if (n < 4) return 0;
+  std::vector<double> pooled(n * n);
+  double own = 0, products = 0;
+  for (const Matrix& matrix : data.subjects) {
+    executor.checkpoint();
+    const double squares = pattern_squares(n, [&](Index i, Index l) {
+      const double value = std::isnan(matrix.at(i, l)) ? 0 : matrix.at(i, l);
+      pooled[i * n + l] += value;
+      return value;
+    });
+    products += own * squares;
+    own += squares;
+  }
+  if (products <= data.tolerance * own) return 0;
+  const double all = pattern_squares(n, [&](Index i, Index l) { return pooled[i * n + l]; });
+  // Relabelling turns a pattern evenly in a space of this many dimensions.
+  const double dimensions = n * (n - 3.0) / 2;
+  return (all - own) / 2 / std::sqrt(products / dimensions);
 }
 
 }  // namespace softroot::threeway

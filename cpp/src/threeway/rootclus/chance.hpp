@@ -12,4 +12,9 @@ namespace softroot::threeway {
 double evidence_against_chance(const Similarities& data, const Members& members,
                                Executor& executor);
 
+// Under the same relabelling: by how many standard deviations the subjects' matrices are more alike
+// than chance makes them. This is Mantel's statistic, summed over all pairs of subjects. It sees
+// agreement that is spread over many pairs of objects, even if no one set stands out.
+double concordance(const Similarities& data, Executor& executor);
+
 }  // namespace softroot::threeway

@@ -1,6 +1,7 @@
 #include "threeway/rootclus/consensus.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <numeric>
 
 #include "threeway/rootclus/chance.hpp"
@@ -22,7 +23,7 @@ constexpr double kEvidenceOfSharing = 6;
 // Odds of twenty to one, in nats.
 constexpr double kStrongEvidence = 3;
 
-// Two shares of the subjects differ clearly when they are this far apart.
+// A share of the subjects, or their concordance, is clearly above chance when it is this far above.
 constexpr double kStandardErrors = 3;
 
 // In residual variances for each nat of choice. The integrated classification likelihood charges 2,
@@ -83,13 +84,19 @@ class Consensus {
     screen();
     for (Index round = 0; round < kMostRounds && reassign(); ++round) continue;
     screen();
-    double evidence = 0;
-    for (const Candidate& root : candidates_) evidence += root.evidence;
-    if (evidence <= kEvidenceOfSharing) candidates_.clear();
+    if (!is_anything_shared()) candidates_.clear();
     return labels();
   }
 
  private:
+  // The roots' own evidence shows agreement on a few objects, and concordance a little on many.
+  bool is_anything_shared() const {
+    double evidence = 0;
+    for (const Candidate& root : candidates_) evidence += root.evidence;
+    return evidence > kEvidenceOfSharing ||
+           concordance(problem_.data, problem_.executor) > kStandardErrors + kTie;
+  }
+
   Labels labels() const {
     Labels labels(n_objects_, kNone);
     for (std::size_t j = 0; j < candidates_.size(); ++j) {
@@ -114,9 +121,7 @@ class Consensus {
       links[a * size + a] = pairs_.within(candidates_[a].members);
       for (Index b = 0; b < size; ++b) {
         if (b == a) continue;
-        for (const Index i : candidates_[a].members) {
-          links[a * size + b] += pairs_.between(i, candidates_[b].members);
-        }
+        links[a * size + b] = pairs_.between(candidates_[a].members, candidates_[b].members);
       }
     }
     std::vector<Index> live(size);
@@ -152,16 +157,27 @@ class Consensus {
     }
   }
 
-  // Whether an object is with a root clearly less often than its members are, by more than one
-  // dissenter, and not clearly more often than by chance. Only few subjects give such objects.
-  bool is_chance_follower(const Tally& link, const Tally& inside) const {
-    const double n_subjects = problem_.data.n_subjects;
-    const auto margin = [&](double share) {
-      return kStandardErrors * std::sqrt(share * (1 - share) / n_subjects);
-    };
-    const double members = inside.share(), chance = pairs_.overall().share();
-    return link.share() < members - std::max(margin(members), 1 / n_subjects) - kTie &&
-           link.share() < chance + margin(chance);
+  // How far along the way from an average pair to a root's own an object must be, to belong. With
+  // few subjects two accounts of it compete: it is with the root as often as members are with
+  // theirs, or as often as chance has it. `rooted` holds all roots' pairs, and `n_loose` counts the
+  // other objects in no root.
+  double way_needed(const Tally& link, double size, const Tally& rooted, Index n_loose) const {
+    const double n_subjects = link.judged / size;
+    // Half a dissent keeps the odds finite where members are unanimous.
+    const double placings = n_subjects * (n_objects_ - n_loose);
+    const double member = (rooted.share() * placings + 0.5) / (placings + 1);
+    const double chance = pairs_.overall().share();
+    if (!(member > chance)) return kBelonging;
+    // In nats: what one subject says for membership by joining them, and against by not.
+    const double pro = std::log(member / chance), contra = std::log((1 - chance) / (1 - member));
+    double way = kBelonging;
+    if (link.share() < chance + kStandardErrors * std::sqrt(chance * (1 - chance) / n_subjects)) {
+      way = std::max(way, (contra / (pro + contra) - chance) / (member - chance));
+    }
+    // Where hardly any object is loose, this one is unlikely to be. The reverse does not hold,
+    // since the loose ones include members that are yet to join.
+    const double prior = std::max(std::log(size / (n_loose + 1)), 0.0);
+    return way - prior / (n_subjects * (pro + contra) * (member - chance));
   }
 
   // Linkage never undoes a merge. So each object that least squares did not place now goes to the
@@ -179,12 +195,20 @@ class Consensus {
         root.members.erase(std::find(root.members.begin(), root.members.end(), i));
         inside[own] = pairs_.within(root.members);
       }
+      Tally rooted;
+      Index n_loose = n_objects_ - 1;
+      for (std::size_t j = 0; j < candidates_.size(); ++j) {
+        rooted += inside[j];
+        n_loose -= candidates_[j].members.size();
+      }
       Index best = kNone;
       double closest = 0;
       for (std::size_t j = 0; j < candidates_.size(); ++j) {
-        const Tally link = pairs_.between(i, candidates_[j].members);
-        if (!(link.level() > std::max(closest, kBelonging * inside[j].level()) + kTie)) continue;
-        if (candidates_[j].closed || is_chance_follower(link, inside[j])) continue;
+        if (candidates_[j].closed) continue;
+        const Members& members = candidates_[j].members;
+        const Tally link = pairs_.between(i, members);
+        const double needed = way_needed(link, members.size(), rooted, n_loose) * inside[j].level();
+        if (!(link.level() > std::max(closest, needed) + kTie)) continue;
         closest = link.level();
         best = j;
       }
@@ -220,8 +244,46 @@ class Consensus {
     }
   }
 
+  double evidence_for(const Members& members) const {
+    // One subject has nobody to agree with, by chance or otherwise.
+    if (problem_.data.n_subjects == 1) return kEvidenceOfSharing + pairs_.worth(members);
+    return evidence_against_chance(problem_.data, members, problem_.executor);
+  }
+
+  // Frees a cluster by uniting the closest two roots that have a majority as one, if there are any.
+  // Each must be evident on its own: a doubtful one is better dropped.
+  bool unite_closest() {
+    Index into = kNone, from = kNone;
+    double closest = 0;
+    Members united;
+    for (std::size_t a = 0; a < candidates_.size(); ++a) {
+      problem_.executor.checkpoint();
+      const Members& first = candidates_[a].members;
+      for (std::size_t b = 0; b < a; ++b) {
+        if (std::min(candidates_[a].evidence, candidates_[b].evidence) <= kEvidenceOfSharing)
+          continue;
+        const Members& second = candidates_[b].members;
+        const Tally across = pairs_.between(first, second);
+        if (!(across.level() > closest + kTie && across.share() > kMajority)) continue;
+        Members both;
+        std::merge(first.begin(), first.end(), second.begin(), second.end(),
+                   std::back_inserter(both));
+        if (!may_merge(candidates_[a], candidates_[b]) || !has_majority(both)) continue;
+        closest = across.level();
+        united = std::move(both);
+        into = b;
+        from = a;
+      }
+    }
+    if (into == kNone) return false;
+    const Index fitted = std::max(candidates_[into].fitted, candidates_[from].fitted);
+    candidates_[into] = {united, fitted, false, evidence_for(united)};
+    candidates_.erase(candidates_.begin() + from);
+    return true;
+  }
+
   // Keeps the candidates that have a majority, repay `penalty` and beat chance. If there are more
-  // than clusters, those of the fit come first, and then those with most evidence.
+  // than clusters even after uniting, those of the fit come first, then those with most evidence.
   void screen() {
     // Spare clusters attract chance groups. Where roots show a weight, those are the ones without.
     const auto is_closed = [](const Candidate& root) { return root.closed; };
@@ -231,21 +293,18 @@ class Consensus {
       std::sort(candidate.members.begin(), candidate.members.end());
       trim(candidate.members);
       if (candidate.members.size() < 2) continue;
-      const double worth = pairs_.worth(candidate.members);
-      if (worth <= problem_.root_price) continue;
-      // One subject has nobody to agree with, by chance or otherwise.
-      candidate.evidence =
-          problem_.data.n_subjects == 1
-              ? kEvidenceOfSharing + worth
-              : evidence_against_chance(problem_.data, candidate.members, problem_.executor);
+      if (pairs_.worth(candidate.members) <= problem_.root_price) continue;
+      candidate.evidence = evidence_for(candidate.members);
       const double needed = weights_show && !candidate.closed ? kStrongEvidence : 0;
       if (candidate.evidence > needed) kept.push_back(std::move(candidate));
     }
-    std::stable_sort(kept.begin(), kept.end(), [](const Candidate& a, const Candidate& b) {
+    candidates_ = std::move(kept);
+    const auto room = static_cast<std::size_t>(problem_.n_clusters);
+    while (candidates_.size() > room && unite_closest()) continue;
+    std::stable_sort(candidates_.begin(), candidates_.end(), [](const auto& a, const auto& b) {
       return std::pair(a.fitted != kNone, a.evidence) > std::pair(b.fitted != kNone, b.evidence);
     });
-    kept.resize(std::min<Index>(kept.size(), problem_.n_clusters));
-    candidates_ = std::move(kept);
+    candidates_.resize(std::min(candidates_.size(), room));
   }
 
   const Problem& problem_;
