@@ -27,9 +27,7 @@ foreach(level IN LISTS levels)
     # picked by the linker for code that must run on an older processor.
     set(flags -O3 -ffp-contract=fast -fno-math-errno ${${level}_flags})
     if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-      # The first would undo the interleaving of a Strip's vectors. The loops that gain by
-      # unrolling ask for it, and the second takes long over the others.
-      list(APPEND flags -fno-tree-ter -fno-peel-loops)
+      list(APPEND flags -fno-tree-ter)  # It would undo the interleaving of a Strip's vectors.
     elseif(MSVC)
       list(TRANSFORM flags PREPEND /clang:)
     endif()

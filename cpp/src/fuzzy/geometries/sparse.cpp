@@ -3,6 +3,7 @@
 
 #include "fuzzy/geometries/catalog.hpp"
 #include "fuzzy/geometries/cosine.hpp"
+#include "runtime/block_sum.hpp"
 #include "runtime/dtypes.hpp"
 
 namespace softroot::fuzzy {
@@ -13,7 +14,7 @@ namespace {
 class Sparse final : public Geometry {
  public:
   Sparse(const GeometryContext& context, bool cosine)
-      : Geometry(context), d_(loaded_rows), cosine_(cosine) {
+      : Geometry(context), executor_(context.executor), d_(loaded_rows), cosine_(cosine) {
     loaded_rows = 0;
     space = cosine ? Space::sphere : Space::flat;
     encoded_rows = 2;
@@ -40,12 +41,7 @@ class Sparse final : public Geometry {
   }
 
   Buffer directions(const State& basis) const override {
-    const Index k = basis.rows(), width = width_for(k);
-    Buffer by_feature(width * d_ * sizeof(double));
-    auto padded = State::Map(by_feature.data<double>(), width, d_);
-    padded.topRows(k) = basis;
-    padded.bottomRows(width - k).setZero();
-    return by_feature;
+    return scaled_copy(basis.data(), Eigen::ArrayXd::Ones(basis.rows()), nullptr);
   }
 
   void project(const Tile& tile, const Buffer& directions, Index n, TileRow* out, TileRow& lengths,
@@ -61,11 +57,17 @@ class Sparse final : public Geometry {
   }
 
   Prototypes prepare(State state) const override {
-    if (cosine_) state = with_unit_rows(std::move(state));
-    Buffer by_feature = directions(state);
-    Buffer lengths = narrow(cosine_ ? Eigen::VectorXd::Constant(state.rows(), 0.5).eval()
-                                    : squared_lengths(state).matrix().eval());
-    return {std::move(state), std::move(by_feature), std::move(lengths)};
+    const Index k = state.rows();
+    Eigen::ArrayXd squares = squares_of(state.data(), k, k), factors = Eigen::ArrayXd::Ones(k);
+    if (cosine_) {
+      if (!is_moderate(squares))
+        state = with_unit_rows(std::move(state));
+      else
+        factors = squares.rsqrt();
+      squares.setConstant(radius() * radius());
+    }
+    Buffer by_feature = scaled_copy(state.data(), factors, state.data());
+    return {std::move(state), std::move(by_feature), narrow(squares.matrix())};
   }
 
   void costs(const Tile& tile, const Prototypes& prototypes, TileRow* out,
@@ -97,15 +99,17 @@ class Sparse final : public Geometry {
 
   Eigen::VectorXd stiffness(const Sums& sums) const override {
     if (!cosine_) return sums.masses();
-    return squared_lengths(
-               State::Map(sums.moments(0).data(), width_for(sums.k), d_).topRows(sums.k))
-        .sqrt();
+    return squares_of(sums.moments(0).data(), sums.k, width_for(sums.k)).sqrt();
   }
 
   State update(const Sums& sums, const State& previous) const override {
-    State next = totals(sums);
-    if (cosine_) return with_unit_rows(std::move(next), &previous);
-    next.array().colwise() *= sums.masses().array().inverse().eval();
+    const Eigen::ArrayXd sizes = stiffness(sums), factors = sizes.inverse();
+    if (cosine_ && !is_moderate(sizes.square())) return with_unit_rows(totals(sums), &previous);
+    State next(sums.k, d_);
+    sum_columns(sums.k, 0, [&](Index f, double*) {
+      next.col(f) =
+          Eigen::ArrayXd::Map(sums.fields().moments + f * width_for(sums.k), sums.k) * factors;
+    });
     return next;
   }
 
@@ -123,6 +127,45 @@ class Sparse final : public Geometry {
     return (k + kernels.vector_size - 1) / kernels.vector_size * kernels.vector_size;
   }
 
+  // Whether these squared lengths can be divided by.
+  static bool is_moderate(const Eigen::ArrayXd& squares) {
+    return (squares > 1e-280 && squares < 1e280).all();
+  }
+
+  // A state has more numbers than the points have entries, so the loops over it are threaded too.
+  template <class Body>
+  std::vector<double> sum_columns(Index k, Index size, const Body& body) const {
+    constexpr Index kNumbersInBlock = 8000;
+    const Index n = std::clamp<Index>(k * d_ / kNumbersInBlock / 2 * 2, 1, 32);
+    return sum_blocks(executor_, n, size, [&](Index block, int, double* sums) {
+      for (Index f = d_ * block / n, end = d_ * (block + 1) / n; f < end; ++f) body(f, sums);
+    });
+  }
+
+  // The squared lengths of k rows, whose columns lie `stride` apart.
+  Eigen::ArrayXd squares_of(const double* rows, Index k, Index stride) const {
+    return as_eigen(sum_columns(k, k,
+                                [&](Index f, double* sums) {
+                                  Eigen::ArrayXd::Map(sums, k) +=
+                                      Eigen::ArrayXd::Map(rows + f * stride, k).square();
+                                }))
+        .transpose();
+  }
+
+  // The rows times their factors, padded for the kernels, and also written to `scaled` if given.
+  Buffer scaled_copy(const double* rows, const Eigen::ArrayXd& factors, double* scaled) const {
+    const Index k = factors.size(), width = width_for(k);
+    Buffer padded(width * d_ * sizeof(double));
+    sum_columns(k, 0, [&](Index f, double*) {
+      double* column = padded.data<double>() + f * width;
+      Eigen::ArrayXd::Map(column, k) = Eigen::ArrayXd::Map(rows + f * k, k) * factors;
+      std::fill(column + k, column + width, 0.0);
+      if (scaled) std::copy_n(column, k, scaled + f * k);
+    });
+    return padded;
+  }
+
+  Executor& executor_;
   Index d_;
   bool cosine_;
 };

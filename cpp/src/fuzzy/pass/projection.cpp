@@ -4,30 +4,62 @@
 #include <cmath>
 
 #include "fuzzy/data/sampling.hpp"
+#include "runtime/block_sum.hpp"
 
 namespace softroot::fuzzy {
 namespace {
 
-// Gram-Schmidt. A row that has next to nothing beyond those before it is dropped.
-State orthonormal_rows(RowMajor rows) {
-  constexpr double kLeastNewShare = 1e-9;
+// Takes out of `rows` their parts along the first `rank` rows of an orthonormal basis, which is
+// given in both layouts.
+void remove_known(RowMajor& rows, const RowMajor& basis, const State& by_column, Index rank,
+                  Executor& executor) {
+  constexpr Index kColumnsInTask = 512;
   const Kernels& kernels = kernels_for(Dtype::f64);
-  const Index d = rows.cols();
+  const Index n = rows.rows(), d = rows.cols(), n_tasks = (d + kColumnsInTask - 1) / kColumnsInTask;
+  const auto width_of = [&](Index task) {
+    return std::min(kColumnsInTask, d - task * kColumnsInTask);
+  };
+  const auto parts = sum_blocks(executor, n_tasks, n * rank, [&](Index task, int, double* sums) {
+    const Index first = task * kColumnsInTask;
+    kernels.add_dots(&rows(0, first), d, n, &basis(0, first), d, rank, width_of(task), sums);
+  });
+  executor.for_each(n_tasks, [&](Index task, int) {
+    const Index first = task * kColumnsInTask;
+    RowMajor known = RowMajor::Zero(n, width_of(task));
+    kernels.add_dots(parts.data(), rank, n, &by_column(0, first), by_column.rows(), known.cols(),
+                     rank, known.data());
+    rows.middleCols(first, known.cols()) -= known;
+  });
+}
+
+// Gram-Schmidt, a band of rows at a time. A row that has next to nothing beyond those before it is
+// dropped. Where little is left of a row, a second round takes out what rounding put back.
+State orthonormal_rows(RowMajor rows, Executor& executor) {
+  constexpr Index kBand = 8;
+  constexpr double kLeastNewShare = 1e-9, kLittleLeft = 1e-2;
+  State by_column(rows.rows(), rows.cols());
   Index rank = 0;
-  for (Index j = 0; j < rows.rows(); ++j) {
-    Eigen::RowVectorXd row = rows.row(j);
-    const double length = row.stableNorm();
-    if (!(length > 0)) continue;
-    row /= length;
-    // A second round takes out what rounding left, where the first took out most of the row.
-    for (int round = 0; round < 2 && row.squaredNorm() < (round ? 1e-4 : HUGE_VAL); ++round) {
-      Eigen::VectorXd parts = Eigen::VectorXd::Zero(rank);
-      kernels.add_dots(rows.data(), d, rank, row.data(), 0, 1, d, parts.data());
-      for (Index l = 0; l < rank; ++l) row -= parts[l] * rows.row(l);
+  for (Index first = 0; first < rows.rows(); first += kBand) {
+    RowMajor band = rows.middleRows(first, std::min(kBand, rows.rows() - first));
+    Eigen::VectorXd left = Eigen::VectorXd::Ones(band.rows());
+    for (Index j = 0; j < band.rows(); ++j)
+      band.row(j) *= 1 / std::max(band.row(j).norm(), kLeastMass);
+    for (int round = 0; round == 0 || (round == 1 && left.minCoeff() < kLittleLeft); ++round) {
+      if (rank > 0) remove_known(band, rows, by_column, rank, executor);
+      for (Index j = 0; j < band.rows(); ++j) {
+        for (Index l = 0; l < j; ++l) band.row(j) -= band.row(j).dot(band.row(l)) * band.row(l);
+        const double length = band.row(j).norm();
+        left[j] *= length;
+        band.row(j) *= left[j] > kLeastNewShare ? 1 / length : 0;
+      }
     }
-    if (const double rest = row.norm(); rest > kLeastNewShare) rows.row(rank++) = row / rest;
+    const Index before = rank;
+    for (Index j = 0; j < band.rows(); ++j) {
+      if (left[j] > kLeastNewShare) rows.row(rank++) = band.row(j);
+    }
+    by_column.middleRows(before, rank - before) = rows.middleRows(before, rank - before);
   }
-  return rows.topRows(rank);
+  return by_column.topRows(rank);
 }
 
 class Projector {
@@ -75,7 +107,7 @@ void length_to_height(double* point, Index width) {
 State principal_axes(const TiledData& data, Index size) {
   constexpr int kRounds = 2;  // More would not change which clusters are found.
   const Geometry& geometry = data.geometry();
-  State basis = orthonormal_rows(geometry.seeds(sample_rows(data.points(), size)));
+  State basis = orthonormal_rows(geometry.seeds(sample_rows(data.points(), size)), data.executor());
   for (int round = 0; round < kRounds && basis.rows() > 0; ++round) {
     const Projector projector(data, basis);
     const Prototypes axes{State(basis.rows(), 0), {}, {}};
@@ -86,7 +118,7 @@ State principal_axes(const TiledData& data, Index size) {
       }
       return rows;
     };
-    basis = orthonormal_rows(geometry.totals(data.sums_with(axes, weigh)));
+    basis = orthonormal_rows(geometry.totals(data.sums_with(axes, weigh)), data.executor());
   }
   return basis;
 }

@@ -89,7 +89,7 @@ Index TiledData::n_blocks(Index k, Index sums_per_block) const {
   // Clearing and adding a block's sums must stay small beside its work.
   const auto n =
       static_cast<Index>(std::min({balanced, work / (1000.0 * sums_per_block + 1), kMostBlocks}));
-  const Index least = work > 20 * kLeastBlockWork ? 4 : 1;
+  const Index least = work <= 20 * kLeastBlockWork ? 1 : work > 500.0 * sums_per_block ? 4 : 2;
   return std::min(n_tiles_, std::max(least, n / 2 * 2));
 }
 
@@ -152,12 +152,12 @@ Tile Cursor::read(Index tile_index) {
   tile.height = stored(data_.height_row_);
   tile.observed = stored(data_.observed_row_);
   if (!cache && data_.in_double_) {
-  round_from_double(tile_index, tile.count, memory_.data<TileRow>());
-  return tile;
-}
-if (!cache) load(tile, memory_.data<TileRow>());
+    round_from_double(tile_index, tile.count, memory_.data<TileRow>());
+    return tile;
+  }
+  if (!cache) load(tile, memory_.data<TileRow>());
 
-if (last) {
+  if (last) {
     kernels.prefetch(nullptr, 0, k_);
   } else if (cache) {
     kernels.prefetch(tile.x + n_rows, n_rows * sizeof(TileRow), k_);
@@ -178,7 +178,8 @@ void Cursor::round_from_double(Index tile_index, int count, TileRow* out) {
     for (Index row = 0; row < data_.stored_rows_; ++row) {
       auto* lanes = reinterpret_cast<float*>(out + row);
       std::copy_n(reinterpret_cast<const double*>(half.x + row), half.count, lanes + first);
-      if (first + half.count == count) std::fill(lanes + count, lanes + size, row == data_.weight_row_ ? 0 : lanes[0]);
+      if (first + half.count == count)
+        std::fill(lanes + count, lanes + size, row == data_.weight_row_ ? 0 : lanes[0]);
     }
   }
 }

@@ -36,11 +36,12 @@ double share_left_out(const OwnedPoints& points) {
 }
 
 // The leading principal axes of wide data, and the points in them. A few dozen usually hold what
-// tells clusters apart. Where they leave out much, as in text, each cluster needs axes of its own.
+// tells clusters apart. Where they leave out much, as they do in sparse data, each cluster needs
+// axes of its own.
 std::pair<State, OwnedPoints> in_few_coordinates(const TiledData& data, Index k) {
   constexpr double kMostLeftOut = 0.4, kLeastSaving = 1.5;
   const Index few = std::min<Index>(32 + k / 16 * 8, 64),
-              many = std::min<Index>(24 + k / 4 * 8, 256);
+              many = std::min<Index>(24 + 3 * k / 16 * 8, 256);
   const bool sparse = static_cast<bool>(data.points().sparse);
   const Index width = sparse ? data.points().cols() : data.geometry().encoded_rows;
   const auto in_axes = [&](Index n_axes) {
@@ -49,6 +50,7 @@ std::pair<State, OwnedPoints> in_few_coordinates(const TiledData& data, Index k)
     OwnedPoints points = project(data, basis);
     return std::pair(std::move(basis), std::move(points));
   };
+  if (sparse) return in_axes(std::max(few, many));
   auto found = in_axes(few);
   const bool enough =
       many <= few || found.first.size() == 0 || !(share_left_out(found.second) > kMostLeftOut);

@@ -26,6 +26,9 @@ class FitData {
   State lift(const State& state) const { return summary_ ? summary_->lift(state) : state; }
 
   Index n_rows() const { return n_rows_; }
+  // The sample, in float if that is at hand.
+  const TiledData& quick_sample() const { return single_ && !sample_ ? *single_ : sample(); }
+
   bool is_searched_whole() const { return &coarse() == &all(); }
   bool has_summary() const { return summary_.has_value(); }
   // Of one iteration on all the rows.

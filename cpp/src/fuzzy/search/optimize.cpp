@@ -14,8 +14,8 @@ namespace {
 // The search may take as long as this many iterations on all the rows, which is about what
 // refining takes. Small data gets some milliseconds anyway, and any data a few descents: more of
 // them on a sample, whose optimum is then slower to refine.
-constexpr double kPassesForSearch = 20, kLeastWork = 4e8;
-constexpr double kLeastOnSummary = 120, kLeastOnSample = 300;
+constexpr double kPassesForSearch = 15, kLeastWork = 6e8;
+constexpr double kLeastOnSummary = 100, kLeastOnSample = 300;
 constexpr int kLongestSearchDescent = 100;
 
 // Clusters closer than this are not worth telling apart: about a tenth of their own radius. They
@@ -119,7 +119,7 @@ Optimum optimize(const FitData& data, const Starts& starts, const FuzzyOptions& 
       Descent best =
           data.refine(rule, choose_on_all_rows(data, rule, std::move(found.optima), options),
                       stopping_for(options));
-      if (!adaptive || !has_merged(data.sample(), best, rule, kTooClose)) {
+      if (!adaptive || !has_merged(data.quick_sample(), best, rule, kTooClose)) {
         const bool distinct = adaptive && best.converged;
         return {std::move(best), distinct};
       }

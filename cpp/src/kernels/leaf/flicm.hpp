@@ -16,7 +16,8 @@ struct FlicmCosts {
       : points(static_cast<const Real*>(flicm.points.data) + first),
         stride(flicm.points.col_stride),
         n_channels(flicm.points.cols) {
-    for (Index f = 0; f < d(); ++f) {
+    SOFTROOT_NO_UNROLL
+    for (Index f = 0, n = d(); f < n; ++f) {
       into[f] = FrameView{flicm.origin, flicm.scale}[f];
       for (int j = 0; j < kK; ++j) {
         centers[f][j] = static_cast<const Real*>(flicm.centers)[j * d() + f];
@@ -53,7 +54,8 @@ void pass_on(const Flicm& flicm, Index first, int count, const TileRow* membersh
   const Real* kept = lanes(*memberships) + first % kTileSize;
   for (int i = 0; i < count; i += kLanes) {
     Vec costs[kK] = {}, total{};
-    for (Index f = 0; f < distances.d(); ++f) {
+    SOFTROOT_NO_UNROLL
+    for (Index f = 0, n = distances.d(); f < n; ++f) {
       __builtin_prefetch(distances.points + f * distances.stride + i + kTileSize);
       distances.add(f, distances.x(f, i), costs);
     }
@@ -96,7 +98,9 @@ double update(const Flicm& flicm, Index first, int count, TileRow* rows, const T
     Vec costs[kK], total{};
     SOFTROOT_UNROLL
     for (int j = 0; j < kK; ++j) costs[j] = read(rows[j], i);
-    for (Index f = 0; f < distances.d(); ++f) distances.add(f, within(distances.x(f, i)), costs);
+    SOFTROOT_NO_UNROLL
+    for (Index f = 0, n = distances.d(); f < n; ++f)
+      distances.add(f, within(distances.x(f, i)), costs);
     SOFTROOT_UNROLL
     for (int j = 0; j < kK; ++j) {
       const Vec q = 1 / max(costs[j], splat(kTiny * 0x1p20f));
@@ -107,7 +111,8 @@ double update(const Flicm& flicm, Index first, int count, TileRow* rows, const T
   });
 
   Vec objective{}, change{}, masses[kK] = {}, products[distances.kRoom][kK];
-  for (Index f = 0; f < distances.d(); ++f) {
+  SOFTROOT_NO_UNROLL
+  for (Index f = 0, n = distances.d(); f < n; ++f) {
     for (Vec& product : products[f]) product = Vec{};
   }
   for_vectors([&](int i, const auto& within) {
@@ -126,7 +131,8 @@ double update(const Flicm& flicm, Index first, int count, TileRow* rows, const T
       moved = max(moved, abs(step));
     }
     change = max(change, within(max(moved, abs(net))));
-    for (Index f = 0; f < distances.d(); ++f) {
+    SOFTROOT_NO_UNROLL
+    for (Index f = 0, n = distances.d(); f < n; ++f) {
       const Vec x = within(distances.x(f, i));
       SOFTROOT_UNROLL
       for (int j = 0; j < kK; ++j) products[f][j] += g[j] * x;
@@ -137,7 +143,8 @@ double update(const Flicm& flicm, Index first, int count, TileRow* rows, const T
   SOFTROOT_UNROLL
   for (int j = 0; j < kK; ++j) {
     mass_sums[j] += flicm.weight * sum(masses[j]);
-    for (Index f = 0; f < distances.d(); ++f) {
+    SOFTROOT_NO_UNROLL
+    for (Index f = 0, n = distances.d(); f < n; ++f) {
       moments[f * kK + j] += flicm.weight * sum(products[f][j]);
     }
   }

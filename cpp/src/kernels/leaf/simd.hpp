@@ -18,6 +18,8 @@
 
 #define SOFTROOT_INLINE inline __attribute__((always_inline))
 #define SOFTROOT_UNROLL _Pragma("GCC unroll 32")
+// For a loop with a small bound that is seldom reached, which GCC would write out in full.
+#define SOFTROOT_NO_UNROLL _Pragma("GCC unroll 1")
 
 namespace softroot {
 namespace {

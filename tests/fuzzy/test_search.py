@@ -1,0 +1,157 @@
+"""The search finds the optimum that a start from the true centres gives, on every route to it."""
+
+import dask
+import dask.array as da
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.datasets import make_circles
+from sklearn.metrics import adjusted_rand_score
+
+import softroot as sr
+from reference import fuzzy as twin
+from shared_data import data_path
+
+
+def planted(n, d, k, gap, smallest=None, seed=0):
+    rng = np.random.default_rng(seed)
+    shares = np.full(k, 1 / k)
+    if smallest:
+        shares = np.r_[smallest, np.full(k - 1, (1 - smallest) / (k - 1))]
+    labels = rng.choice(k, n, p=shares)
+    return gap * rng.normal(size=(k, d))[labels] + rng.normal(size=(n, d)), labels
+
+
+def documents(n=1500, n_topics=12, width=None):
+    rng = np.random.default_rng(0)
+    topics = np.arange(n) % n_topics
+    own = topics[:, None] * 50 + rng.integers(50, size=(n, 12))
+    terms = np.hstack([own, rng.integers(50 * n_topics, size=(n, 6))])
+    columns = terms.ravel() * (width // (50 * n_topics) if width else 1)
+    shape = (n, width or 50 * n_topics)
+    return sparse.csr_array((np.ones(terms.size), (np.arange(n).repeat(18), columns)), shape), topics
+
+
+def from_the_truth(fit, X, labels):
+    centers = np.array([X[labels == j].mean(axis=0) for j in range(labels.max() + 1)])
+    return clone(fit).set_params(m=fit.m_, init=centers).fit(X).objective_
+
+
+ROUTES = {
+    "all rows": (planted(1500, 2, 20, 40), {}),
+    "cells": (planted(40_000, 3, 40, 30), {}),
+    "a small group": (planted(30_000, 8, 6, 6, smallest=0.005), {}),
+    "axes": (planted(2000, 200, 25, 1), {}),
+    "cells in axes": (planted(12_000, 100, 8, 1.5, smallest=0.005), {}),
+    "standardised": (planted(20_000, 4, 12, 12), {"metric": "seuclidean"}),
+    "directions": (planted(3000, 120, 15, 1), {"metric": "cosine"}),
+    "a sample": (planted(12_000, 3, 12, 20), {"metric": "manhattan"}),
+    "sparse": (documents(), {"metric": "cosine"}),
+}
+
+
+@pytest.mark.parametrize("route", ROUTES)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_default_fit_is_as_good_as_one_from_the_true_centres(route, seed):
+    (X, labels), options = ROUTES[route]
+    fit = sr.FuzzyCMeans(labels.max() + 1, random_state=seed, **options).fit(X)
+    assert fit.objective_ <= from_the_truth(fit, X, labels) * (1 + 1e-5)
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_the_threads_change_no_bit(route):
+    (X, labels), options = ROUTES[route]
+    model = sr.FuzzyCMeans(labels.max() + 3, random_state=0, **options)
+    one, three = (clone(model).set_params(n_threads=n).fit(X) for n in (1, 3))
+    assert_array_equal(one.cluster_centers_, three.cluster_centers_)
+
+
+@pytest.mark.parametrize(
+    ("n", "d", "k", "offset"), [(60_000, 3, 7, 0), (20_000, 5, 24, 1e9), (4000, 90, 10, 0)]
+)
+def test_the_result_is_a_fixed_point_of_the_textbook_iteration(n, d, k, offset):
+    """Summaries, corrections and passes in float may only shorten the way."""
+    rng = np.random.default_rng(1)
+    X, weights = rng.normal(size=(n, d)) / np.arange(1, d + 1), rng.uniform(0, 2, n)
+    fit = sr.FuzzyCMeans(k, random_state=0).fit(X + offset, sample_weight=weights)
+    X = (X + offset) - offset
+    u = twin.power_rule(twin.costs(X, fit.cluster_centers_ - offset), fit.m_)[0]
+    assert_allclose(fit.memberships_, u, atol=1e-9)
+    pull = weights[:, None] * u**fit.m_
+    after = twin.costs(X, pull.T @ X / pull.sum(axis=0)[:, None])
+    assert np.abs(twin.power_rule(after, fit.m_)[0] - u).max() < 2e-5
+
+
+def test_groups_that_float_cannot_tell_apart_are_found():
+    X, labels = planted(40_000, 2, 10, 40)
+    X[labels >= 5] += 1e11
+    assert adjusted_rand_score(labels, sr.FuzzyCMeans(10, random_state=0).fit_predict(X)) > 0.99
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_repeated_rows_are_rows_with_weights():
+    pixels = np.random.default_rng(0).integers(12, size=(30_000, 3)) / 255
+    colours, counts = np.unique(pixels, axis=0, return_counts=True)
+    model = sr.FuzzyCMeans(30, m=2, init=colours[::58], accelerate=False, tol=0, max_iter=4)
+    weighted = clone(model).fit(colours, sample_weight=counts)
+    assert_allclose(model.fit(pixels).cluster_centers_, weighted.cluster_centers_, rtol=1e-10)
+    assert model.objective_ == pytest.approx(weighted.objective_)
+
+
+@pytest.mark.parametrize("model", [sr.FuzzyCMeans, sr.GathGeva, sr.KernelFuzzyCMeans])
+@pytest.mark.parametrize("n_init", [1, 3, 37])
+def test_a_given_number_of_starts_is_made(model, n_init):
+    rings = make_circles(300, factor=0.3, noise=0.03, random_state=0)[0]
+    result = model(2, n_init=n_init, random_state=0).fit(rings).result_
+    assert result.n_starts == n_init
+    assert (result.n_relocations > 0) == (n_init > 1 and model is not sr.GathGeva)
+
+
+def test_the_report_says_what_was_tried():
+    (X, _), _ = ROUTES["cells"]
+    result = sr.FuzzyCMeans(40, init="random", random_state=0).fit(X).result_
+    assert 0 < result.n_relocations_kept < result.n_relocations
+    assert 40 < result.n_searched_rows < len(X) / 4
+    assert f"{result.n_starts} starts and {result.n_relocations} relocations" in result.summary()
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_merged_clusters_are_found_among_many():
+    X, labels = planted(3000, 12, 30, 8)
+    centers = np.array([X[labels == j].mean(axis=0) for j in [*range(30), 7, 7, 20]])
+    start = centers + np.random.default_rng(0).normal(0, 0.01, centers.shape)
+    with pytest.warns(sr.CoincidentClustersWarning):
+        fit = sr.FuzzyCMeans(33, m=2, init=start, tol=0, max_iter=100).fit(X)
+    assert fit.result_.coincident_clusters == ((7, 30, 31), (20, 32))
+
+
+@pytest.mark.parametrize("model", [sr.FuzzyCMeans, sr.MiniBatchFuzzyCMeans])
+@pytest.mark.parametrize("metric", ["cosine", "euclidean"])
+def test_empty_sparse_columns_change_nothing(model, metric):
+    (narrow, _), (wide, _) = documents(), documents(width=600 * 200)
+    expected, found = (model(12, metric=metric, random_state=0).fit(X) for X in (narrow, wide))
+    assert_allclose(found.cluster_centers_[:, ::200], expected.cluster_centers_, atol=1e-4)
+    assert np.count_nonzero(found.cluster_centers_.any(axis=0)) == 600
+    # These rows lack most of the columns that the centres use.
+    assert_allclose(found.predict_proba(wide[:3]), found.predict_proba(wide[:3].toarray()))
+
+
+def reads_of_a_fit(X, k):
+    reads = []
+    lazy = da.from_array(X, chunks=(len(X) // 2 + 1, -1))
+    lazy = lazy.map_blocks(lambda block: reads.append(1) or block, meta=X[:0])
+    with dask.config.set(scheduler="synchronous"):
+        fit = sr.FuzzyCMeans(k, random_state=0).fit(lazy)
+    assert fit.objective_ == pytest.approx(clone(fit).fit(X).objective_)
+    return len(reads) / 2
+
+
+def test_a_source_is_read_only_a_few_times():
+    assert reads_of_a_fit(planted(60_000, 4, 15, 2)[0], 15) <= 20
+
+
+def test_a_scene_is_read_at_most_twenty_times():
+    scene = np.load(data_path("tables/landsat7_olinda/olinda.npz"))["image"]
+    assert reads_of_a_fit(scene.reshape(-1, 6), 20) <= 20
