@@ -38,6 +38,17 @@ SOFTROOT_INLINE Strip weight_or_one(const TileRow* weight, int lane) {
 template <bool kForSums>
 SOFTROOT_INLINE Strip divide(const Strip& a, const Strip& b) {
   Strip result;
+  if constexpr (kForSums && kDouble && kVectorBytes == 32) {
+    // AVX2 has no estimate of a reciprocal, but one division serves two vectors, unless their
+    // product leaves the range of a double.
+    const Vec both = b[0] * b[1];
+    if (all_between(both, 1e-300, 1e300)) {
+      const Vec inverse = 1 / both;
+      result[0] = a[0] * (inverse * b[1]);
+      result[1] = a[1] * (inverse * b[0]);
+      return result;
+    }
+  }
   SOFTROOT_EACH(u) result[u] = kForSums && u % 2 ? divide_by_multiplying(a[u], b[u]) : a[u] / b[u];
   return result;
 }

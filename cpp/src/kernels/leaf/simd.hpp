@@ -117,6 +117,17 @@ SOFTROOT_INLINE V sqrt(V a) {
 #endif
 }
 
+template <class V>
+SOFTROOT_INLINE bool all_between(V x, double low, double high) {
+  const auto inside = (x > static_cast<Real>(low)) & (x < static_cast<Real>(high));
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  return _mm256_movemask_epi8(reinterpret_cast<__m256i>(inside)) == -1;
+#else
+  for (int i = 0; i < kLanes; ++i) if (!inside[i]) return false;
+  return true;
+#endif
+}
+
 // a / b to within rounding, for a normal b, without the divider.
 template <class V>
 SOFTROOT_INLINE V divide_by_multiplying(V a, V b) {
