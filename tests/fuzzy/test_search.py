@@ -144,7 +144,7 @@ def reads_of_a_fit(X, k):
     lazy = lazy.map_blocks(lambda block: reads.append(1) or block, meta=X[:0])
     with dask.config.set(scheduler="synchronous"):
         fit = sr.FuzzyCMeans(k, random_state=0).fit(lazy)
-    assert fit.objective_ == pytest.approx(clone(fit).fit(X).objective_)
+    assert fit.objective_ == pytest.approx(clone(fit).set_params(m=fit.m_).fit(X).objective_)
     return len(reads) / 2
 
 

@@ -106,15 +106,17 @@ Optimum optimize(const FitData& data, const Starts& starts, const FuzzyOptions& 
   const double closeness = data.has_summary() ? kTooCloseOnSummary : kTooClose;
   for (int steps_left = kMostSharpenings;;) {
     SearchOutcome found = search(coarse, rule, plan);
-    report.n_starts = found.n_starts;
-    report.n_relocations = found.relocations.tried;
-    report.n_relocations_kept = found.relocations.kept;
     Descent carried = found.optima[0];
     if (!adaptive || !has_merged(coarse, carried, rule, closeness)) {
       if (auto regained =
               adaptive ? regain_groups(coarse, data.n_rows(), plan, carried, rule) : std::nullopt) {
-        found.optima = {carried = *regained};
+        // The best optimum at the new m may lie elsewhere, so it gets a search of its own.
+        found = search(coarse, rule, plan, std::move(regained));
+        carried = found.optima[0];
       }
+      report.n_starts = found.n_starts;
+      report.n_relocations = found.relocations.tried;
+      report.n_relocations_kept = found.relocations.kept;
       coarse.executor().begin_stage("iterations", options.max_iter);
       Descent best =
           data.refine(rule, choose_on_all_rows(data, rule, std::move(found.optima), options),

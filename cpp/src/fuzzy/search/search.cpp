@@ -127,7 +127,8 @@ Relocations relocate(const TiledData& data, const Rule& rule, const SearchPlan& 
   return count;
 }
 
-SearchOutcome search(const TiledData& data, const Rule& rule, const SearchPlan& plan) {
+SearchOutcome search(const TiledData& data, const Rule& rule, const SearchPlan& plan,
+                     std::optional<Descent> known) {
   const Effort& effort = can_relocate(data) ? kWithRelocations : kStartsAlone;
   const double iterations = plan.budget * effort.share / kHeatsInStart;
   const Index most = std::min(effort.starts_by_cluster * plan.k, effort.most_starts);
@@ -138,6 +139,10 @@ SearchOutcome search(const TiledData& data, const Rule& rule, const SearchPlan& 
                               static_cast<Index>(plan.budget) + n_starts * effort.least_heat);
   SearchOutcome outcome{race(data, rule, plan, n_starts, heat), n_starts};
   std::vector<Descent>& runs = outcome.optima;
+  if (known) {
+    runs.push_back(std::move(*known));
+    rank(runs, data, rule);
+  }
 
   // One long chain of relocations gets further than two short ones where a large pass makes the
   // budget tight, and is enough where a few starts all agree.

@@ -30,7 +30,9 @@ struct SearchOutcome {
   Relocations relocations = {};
 };
 
-SearchOutcome search(const TiledData& data, const Rule& rule, const SearchPlan& plan);
+// A `known` optimum joins the winners of the race.
+SearchOutcome search(const TiledData& data, const Rule& rule, const SearchPlan& plan,
+                     std::optional<Descent> known = {});
 
 // The second half alone, for one descent. Does nothing where the plan or the geometry forbids it.
 Relocations relocate(const TiledData& data, const Rule& rule, const SearchPlan& plan,
