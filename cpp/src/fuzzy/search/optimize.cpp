@@ -13,9 +13,9 @@ namespace {
 
 // The search may take as long as this many iterations on all the rows, which is about what
 // refining takes. Small data gets some milliseconds anyway, and any data a few descents: more of
-// them on a sample, whose optimum is then slower to refine.
+// them where there is no summary to correct by, unless they end in a few jumps, as medoids do.
 constexpr double kPassesForSearch = 15, kLeastWork = 6e8;
-constexpr double kLeastOnSummary = 100, kLeastOnSample = 300;
+constexpr double kLeastIterations = 100, kLeastOnSample = 300;
 constexpr int kLongestSearchDescent = 100;
 
 // Clusters closer than this are not worth telling apart: about a tenth of their own radius. They
@@ -24,9 +24,10 @@ constexpr double kTooClose = 0.02, kTooCloseOnSummary = 0.005;
 
 SearchPlan plan_for(const FitData& data, const Starts& starts, const FuzzyOptions& options) {
   const Index k = options.n_clusters;
+  const bool is_slow = !data.has_summary() && data.all().geometry().smooth;
   const double budget =
       std::max(std::max(kPassesForSearch * data.work(), kLeastWork) / data.coarse().work(k),
-               data.has_summary() ? kLeastOnSummary : kLeastOnSample);
+               is_slow ? kLeastOnSample : kLeastIterations);
   Stopping stopping{std::min(options.max_iter, kLongestSearchDescent), 0, options.accelerate};
   // The smaller the budget, the sooner each descent stops. Random memberships start beside the
   // grand mean, where the objective is all but level.
