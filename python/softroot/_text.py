@@ -1,7 +1,14 @@
 """Tables as plain text."""
 
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
+
+
+def label_text(label: Any) -> str:
+    """Write a label, and a date without its time if that is midnight."""
+    text = str(label)
+    return text.removesuffix(" 00:00:00") if isinstance(label, datetime) else text
 
 
 def format_table(table: Mapping[str, Any]) -> list[str]:

@@ -211,3 +211,28 @@ def test_metadata_routing_reaches_every_spatial_method():
         for method in (pipeline.predict_proba, pipeline.transform, pipeline.fit_transform):
             assert_array_equal(np.isfinite(method(image, **where)[..., 0]), inside)
         assert pipeline.score(image, **where) == pytest.approx(-estimator.objective_)
+
+
+def test_weights_without_names_are_refused_after_a_shuffle():
+    lazy = dd.from_pandas(TABLE.assign(w=WEIGHTS), npartitions=3)
+    shuffled, fitted = lazy.shuffle("a", shuffle_method="disk"), model().fit(TABLE)
+    X = shuffled[list("abc")]
+    for rows, weights in ((X, shuffled.w.values), (X.values, shuffled.w), (X, lazy.w.values)):
+        with pytest.raises(ValueError, match="orders its rows anew"):
+            model(max_iter=2).fit(rows, sample_weight=weights)
+    kept = shuffled.persist()
+    found = fitted.score(kept[list("abc")], sample_weight=kept.w.values)
+    assert found == pytest.approx(fitted.score(TABLE, sample_weight=WEIGHTS))
+
+
+def test_a_list_of_series_is_a_frame():
+    fitted = model().fit(TABLE)
+    assert_allclose(
+        fitted.predict_proba([TABLE.loc[0], TABLE.loc[1][::-1]]), fitted.memberships_[:2]
+    )
+
+
+def test_a_missing_cell_of_a_mask_is_outside():
+    mask = pd.Series([None] + [True] * 299, dtype="boolean")
+    fitted = sr.SpatialFuzzyCMeans(3).fit(TABLE, neighbors=np.eye(300, k=1), mask=mask)
+    assert_array_equal(fitted.labels_ < 0, mask.isna())

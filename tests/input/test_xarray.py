@@ -1,6 +1,7 @@
 """An xarray's fill value, dimensions and coordinates, there and back."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
@@ -117,3 +118,26 @@ def test_other_input_gives_a_dataset_too():
     for table in (frame, frame.reset_index(drop=True).rename_axis("id")):
         dataset = sr.PossibilisticFuzzyCMeans(3, random_state=0).fit(table).result_.to_xarray()
         assert dataset.indexes[dataset.typicality.dims[0]].equals(table.index)
+
+
+def test_a_list_of_bands_keeps_their_names():
+    inside = (SCENE.x > 100) & (SCENE.y < 5e6 - 300)
+    fitted, whole = spatial(0).fit(list(SCENE), mask=inside), spatial().fit(SCENE, mask=inside)
+    assert fitted.result_.to_xarray().label.identical(whole.result_.to_xarray().label)
+    assert_array_equal(fitted.predict([SCENE[1], SCENE[0].T], mask=inside), whole.labels_)
+    unlabelled = [band.drop_vars("band") for band in SCENE]
+    assert_array_equal(fitted.predict(unlabelled, mask=inside), whole.labels_)
+
+
+def test_a_series_of_spacings_is_read_by_name():
+    steps = {"x": 1, "y": 3}
+    fits = [spatial(alpha=1).fit(SCENE, spacing=x) for x in (steps, pd.Series(steps))]
+    assert_array_equal(fits[0].memberships_, fits[1].memberships_)
+
+
+@pytest.mark.parametrize("lazy", [False, True])
+def test_a_filled_weight_is_none(lazy):
+    fitted = sr.FuzzyCMeans(3, random_state=0).fit(PIXELS)
+    weights = xr.DataArray(np.repeat([1, 255], 450), dims="pixel", attrs={"_FillValue": 255})
+    X, weights = (x.chunk(pixel=300) if lazy else x for x in (PIXELS, weights))
+    assert fitted.score(X, sample_weight=weights) == pytest.approx(fitted.score(PIXELS[:450]))

@@ -8,7 +8,8 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from softroot._input.arrays import USE_MIXED, as_matrix, holds_numbers
+from softroot._input import spelling
+from softroot._input.arrays import USE_MIXED, as_matrix
 from softroot._input.names import Schema, as_names
 
 _NUMBERS_AS_OBJECTS = ("integer", "floating", "mixed-integer-float", "decimal")
@@ -19,6 +20,7 @@ class Categories(NamedTuple):
 
     labels: list[Any]
     ordered: bool
+    declared: bool  # Whether its dtype says that they are categories.
     n_cells: int  # Those that are not missing.
 
 
@@ -44,7 +46,13 @@ def numbers_of(frame: Any) -> Any:
     is_pandas = hasattr(frame, "iloc")
     for f, dtype in enumerate(frame.dtypes if is_pandas else frame.schema.values()):
         if is_pandas:
-            numeric = dtype.kind in "biuf" or (dtype == "O" and holds_numbers(frame.iloc[:, f]))
+            numeric = dtype.kind in "biuf"
+            if dtype.kind == "O" and dtype.name not in ("category", "str", "string"):
+                column = _without_arrow(frame.iloc[:, f])
+                numbers = _numbers(column) if column.dtype == "O" else None
+                if numeric := numbers is not None:
+                    frame = frame.copy(deep=False)
+                    frame.isetitem(f, numbers)
         else:
             numeric = dtype.is_numeric() or dtype == nw.Boolean
         if not numeric:
@@ -65,7 +73,7 @@ def categories_in(frame: Any) -> list[Categories | None]:
             ordered = _declared_order(column)
             present = column.dropna() if hasattr(column, "iloc") else column.drop_nulls()
             labels = ordered or list(_distinct(present))
-            found.append(Categories(labels, bool(ordered), len(present)))
+            found.append(Categories(labels, bool(ordered), _is_declared(column), len(present)))
     return found
 
 
@@ -77,15 +85,19 @@ def with_categories(
     ordered, identifiers = [], []
     for f, found in enumerate(zip(*parts, strict=True)):
         held = [part for part in found if part is not None]
-        labels = tuple(dict.fromkeys(label for part in held for label in part.labels))
+        name = f if schema.names is None else schema.names[f]
         if any(part.ordered for part in held):
             ordered.append(f)
+            labels = _one_order([part.labels for part in held], name)
         else:
             # Sorted, so that the codes depend neither on the rows' order nor on the library.
-            labels = tuple(sorted(labels, key=str))
+            distinct = dict.fromkeys(label for part in held for label in part.labels)
+            labels = tuple(sorted(distinct, key=str))
             # A few scattered cells may well all differ.
             if len(labels) == sum(part.n_cells for part in held) > max(n_rows / 2, 1):
                 identifiers.append(f)
+            elif not any(part.declared for part in held):
+                spelling.warn_of_dirty_text(labels, name)
         categories.append(labels if held else None)
     return replace(
         schema, categories=tuple(categories), ordered=tuple(ordered), identifiers=tuple(identifiers)
@@ -99,7 +111,12 @@ def codes_of(frame: Any, schema: Schema) -> NDArray[np.float64]:
     for (name, column), labels, out in zip(
         _columns(frame), schema.categories, values.T, strict=True
     ):
-        out[:] = _numbers(column, name) if labels is None else _codes(column, labels)
+        found = _numbers(column) if labels is None else _codes(column, labels, name)
+        if found is None:
+            raise ValueError(
+                f"Column {name!r} of X held numbers in the fit, but now has dtype {column.dtype}."
+            )
+        out[:] = found
     return values
 
 
@@ -112,8 +129,27 @@ def partition_values(partition: Any, schema: Schema, dtype: Any) -> NDArray[Any]
 
 def _columns(frame: Any) -> Any:
     if hasattr(frame, "iloc"):
-        return frame.items()
+        return ((name, _without_arrow(column)) for name, column in frame.items())
     return ((column.name, column) for column in frame.iter_columns())
+
+
+def _without_arrow(column: Any) -> Any:
+    """Give Arrow's decimals and dictionaries, which pandas calls objects, pandas' own types."""
+    is_opaque = hasattr(column.dtype, "pyarrow_dtype") and column.dtype.kind == "O"
+    return column.array.__arrow_array__().to_pandas() if is_opaque else column
+
+
+def _one_order(orders: list[list[Any]], name: Any) -> tuple[Any, ...]:
+    """Take the longest of the parts' lists of levels, with which the others must agree."""
+    longest = max(orders, key=len)
+    for order in orders:
+        rest = iter(longest)
+        if not all(level in rest for level in order):
+            raise ValueError(
+                f"Column {name!r} of X has the levels {longest} in one partition and {order} in "
+                "another. Give all one order, with astype(pandas.CategoricalDtype(...))."
+            )
+    return tuple(longest)
 
 
 def _holds_quantities(column: Any, name: Any) -> bool:
@@ -139,6 +175,12 @@ def _holds_quantities(column: Any, name: Any) -> bool:
     return False
 
 
+def _is_declared(column: Any) -> bool:
+    if hasattr(column, "iloc"):
+        return hasattr(column.dtype, "categories")
+    return column.dtype in (nw.Categorical, nw.Enum)
+
+
 def _declared_order(column: Any) -> list[Any]:
     if hasattr(column, "iloc"):
         return column.dtype.categories.tolist() if getattr(column.dtype, "ordered", False) else []
@@ -149,28 +191,27 @@ def _distinct(column: Any) -> list[Any]:
     return column.unique().tolist() if hasattr(column, "iloc") else column.unique().to_list()
 
 
-def _numbers(column: Any, name: Any) -> NDArray[Any]:
+def _numbers(column: Any) -> NDArray[Any] | None:
+    """Convert a column, unless it holds something else. Dates would convert, to no known unit."""
     try:
         if hasattr(column, "iloc"):
-            return column.to_numpy(float, na_value=np.nan)
-        return column.to_numpy().astype(float, copy=False)
+            return None if column.dtype.kind in "mM" else column.to_numpy(float, na_value=np.nan)
+        return None if column.dtype.is_temporal() else column.to_numpy().astype(float, copy=False)
     except (TypeError, ValueError):
-        raise ValueError(
-            f"Column {name!r} of X held numbers in the fit, but now has dtype {column.dtype}."
-        ) from None
+        return None
 
 
-def _codes(column: Any, labels: tuple[Any, ...]) -> NDArray[np.float64]:
+def _codes(column: Any, labels: tuple[Any, ...], name: Any) -> NDArray[np.float64]:
+    declared = _is_declared(column)
     if hasattr(column, "iloc"):
         places, present = column.factorize()
         present = present.tolist()
     else:
-        column = column.cast(nw.String) if column.dtype in (nw.Categorical, nw.Enum) else column
+        column = column.cast(nw.String) if declared else column
         present = _distinct(column.drop_nulls())
         places = np.full(len(column), -1)
         if present:
             found = column.replace_strict(present, range(len(present)), return_dtype=nw.Int64)
             places = found.fill_null(-1).to_numpy()
-    code_of = {label: code for code, label in enumerate(labels)}
     # A missing cell has the place -1, and so takes the NaN at the end.
-    return np.array([*(code_of.get(label, np.nan) for label in present), np.nan])[places]
+    return np.array([*spelling.codes(present, labels, name, declared), np.nan])[places]

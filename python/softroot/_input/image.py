@@ -1,6 +1,6 @@
 """Images, and tables with neighbours, as values with their channels last."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
@@ -14,7 +14,7 @@ from softroot._input import labelled
 from softroot._input.arrays import as_points, is_lazy, is_xarray, readable, refuse_path, stacked
 from softroot._input.graph import as_graph
 from softroot._input.names import Schema, follow, row_labels
-from softroot._input.table import Table, as_table
+from softroot._input.table import Table, as_table, joined
 
 
 @dataclass(slots=True)
@@ -76,6 +76,7 @@ def as_image(
     like: Schema | None = None,
 ) -> Image:
     """Prepare an image, or a table with ``neighbors``, copying only what must be converted."""
+    X = joined(X)
     if is_lazy(X):
         raise ValueError(
             "A spatial model needs each pixel's neighbours, so it cannot be fitted block by block. "
@@ -89,9 +90,6 @@ def as_image(
         image = _on_graph(X, channel_axis, neighbors, like)
     elif is_xarray(X):
         X, image = _from_xarray(X, channel_axis, like)
-    elif isinstance(X, list | tuple) and X and all(map(is_xarray, X)):
-        bands = [labelled.masked(follow(band, X[0], "band")) for band in X]
-        image = _from_array(bands, channel_axis)
     else:
         image = _from_array(X, channel_axis)
     if mask is not None:
@@ -189,6 +187,8 @@ def _aligned_mask(mask: Any, X: Any, image: Image) -> NDArray[np.bool_]:
         mask = mask.expand_dims(absent).transpose(*X.dims, missing_dims="ignore")
     else:
         mask = follow(mask, X, "mask")
+    if hasattr(mask, "iloc") and mask.ndim == 1 and mask.dtype.kind in "biuf":
+        mask = mask.to_numpy(float, na_value=0)
     array = np.asarray(np.ma.filled(labelled.masked(mask) if is_xarray(mask) else stacked(mask), 0))
     if array.dtype.kind not in "biuf":
         raise ValueError(f"mask must hold booleans or numbers, got dtype {array.dtype}.")
@@ -210,9 +210,9 @@ def _add_mask(image: Image, mask: NDArray[np.bool_]) -> None:
 
 
 def _as_spacing(spacing: Any, image: Image) -> tuple[float, ...]:
-    if isinstance(spacing, Mapping):
+    if hasattr(spacing, "keys"):
         dims = () if image.coords is None else image.coords["dims"]
-        if spacing.keys() != set(dims):
+        if set(spacing.keys()) != set(dims):
             raise ValueError(f"spacing must name the dimensions {dims} of X, got {spacing!r}.")
         spacing = [spacing[dim] for dim in dims]
     steps = np.asarray(spacing)

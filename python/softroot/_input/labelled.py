@@ -6,6 +6,7 @@ from typing import Any, TypedDict
 
 import numpy as np
 
+from softroot._input.arrays import float_type
 from softroot._input.names import Schema, as_names, positions
 
 # CF's two names for the value that stands for no data, and rasterio's.
@@ -26,11 +27,14 @@ class Coords(TypedDict):
 def require_array(X: Any) -> None:
     """Refuse a Dataset."""
     if hasattr(X, "data_vars"):
-        raise ValueError("X must be a DataArray, got a Dataset: call to_dataarray() first.")
+        # On its own, to_dataarray would drop the variables' fill values.
+        raise ValueError(
+            "X must be a DataArray, got a Dataset: pass xarray.decode_cf(X).to_dataarray()."
+        )
 
 
-def masked(X: Any) -> Any:
-    """Return the values, masked where they are a declared fill value.
+def masked(X: Any, lazy_filler: float = np.nan) -> Any:
+    """Return the values, masked where they are a declared fill value. Lazy ones take a filler.
 
     Once xarray has replaced that by NaN, it is in the encoding and no longer in the attributes.
     """
@@ -43,7 +47,30 @@ def masked(X: Any) -> Any:
     is_fill = np.isin(values, np.array(fills, values.dtype if values.dtype.kind == "f" else float))
     if not X.chunks:
         return np.ma.masked_array(values, is_fill) if is_fill.any() else values
-    return np.where(is_fill, np.nan, values)
+    return np.where(is_fill, lazy_filler, values)
+
+
+def stacked(parts: list[Any]) -> Any:
+    """Stack aligned arrays along a new first dimension: the coordinate that tells them apart."""
+    import xarray as xr
+
+    first = parts[0]
+    scalars = [name for name in first.coords if all(_has_scalar(part, name) for part in parts)]
+    telling = [name for name in scalars if len({str(p[name].values) for p in parts}) == len(parts)]
+    dim = "band" if "band" in telling or not telling else telling[0]
+    coords = {name: coord.variable for name, coord in first.coords.items() if name != dim}
+    if telling:
+        coords[dim] = [part[dim].values[()] for part in parts]
+    # Each part may have a fill value of its own.
+    cells: Any = np.ma.stack([masked(part.compute()) for part in parts])
+    attrs = {name: x for name, x in first.attrs.items() if name not in _FILL_ATTRIBUTES}
+    values = (
+        cells.astype(float_type(cells.dtype)).filled(np.nan) if cells.mask.any() else cells.data
+    )
+    array = xr.DataArray(values, coords, (dim, *first.dims), attrs=attrs)
+    if "grid_mapping" in first.encoding:
+        array.encoding["grid_mapping"] = first.encoding["grid_mapping"]
+    return array
 
 
 def with_features_of(X: Any, dim: Hashable | None, like: Schema | None) -> tuple[Any, Schema]:
@@ -98,6 +125,10 @@ def to_dataset(coords: Coords, variables: Mapping[str, tuple[Any, Any]]) -> Any:
         if coords["grid_mapping"] is not None:
             variable.encoding["grid_mapping"] = coords["grid_mapping"]
     return dataset
+
+
+def _has_scalar(X: Any, name: Hashable) -> bool:
+    return name in X.coords and X[name].ndim == 0
 
 
 def _plain(values: Any) -> Any:

@@ -1,5 +1,6 @@
 """Dask collections as lazy arrays of whole rows."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +12,9 @@ from numpy.typing import NDArray
 from softroot._input import frames
 from softroot._input.arrays import float_type
 from softroot._input.names import Schema, follow
+
+# Dask's names for the tasks whose rows come in the order in which they happen to arrive.
+_UNORDERED_SHUFFLE = re.compile("diskshuffle|p2pshuffle|hashjoinp2p")
 
 
 def array_values(X: Any) -> da.Array:
@@ -73,6 +77,12 @@ def weights_by_position(sample_weight: Any, rows: da.Array) -> da.Array:
     if hasattr(sample_weight, "to_dask_array"):
         sample_weight = sample_weight.to_dask_array()
     weights = da.asarray(sample_weight)
+    if _shuffles_in(weights) != _shuffles_in(rows):
+        raise ValueError(
+            "A lazy shuffle orders its rows anew each time, so sample_weight cannot be paired with "
+            "X by position. Pass X as a frame and the weights as a column of the same frame, or "
+            "persist() that first."
+        )
     if weights.shape == rows.shape[:1] and not np.isnan(rows.shape[0]):
         return weights.rechunk((rows.chunks[0],))
     unknown = np.isnan(rows.shape[0]) or np.isnan(weights.size)
@@ -82,6 +92,10 @@ def weights_by_position(sample_weight: Any, rows: da.Array) -> da.Array:
         f"sample_weight must hold one number for each row of X, in the same blocks if their sizes "
         f"are unknown, got chunks {weights.chunks} for rows {rows.chunks[0]}."
     )
+
+
+def _shuffles_in(array: da.Array) -> set[Any]:
+    return {key for key in array.dask if _UNORDERED_SHUFFLE.search(str(key))}
 
 
 def _weighted_values(partition: Any, weights: Any, schema: Schema) -> NDArray[np.float64]:

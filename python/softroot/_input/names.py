@@ -44,7 +44,7 @@ def are_text(names: Names | None) -> bool:
 def check_columns(X: Any, found: Schema, fitted: Schema) -> None:
     """Refuse columns other than the fitted ones. As in scikit-learn, their order counts too."""
     named = found.names is not None and fitted.names is not None
-    if named and np.array_equal(found.names, fitted.names):  # type: ignore[arg-type]
+    if named and _are_same(found.names, fitted.names):
         return
     texts = are_text(found.names), are_text(fitted.names)
     if named and not (all(texts) and fitted.estimator is not None):
@@ -138,6 +138,11 @@ def by_column(values: Any, schema: Schema, name: str, default: Any) -> Any:
             f"{_listed(names)}."
         )
     return [given.get(column, default) for column in names]
+
+
+def _are_same(names: Any, others: Any) -> bool:
+    # A pivot may name a column NaN, which equals nothing.
+    return np.array_equal(names, others) or list(map(repr, names)) == list(map(repr, others))
 
 
 def _follow_dimensions(value: Any, X: Any, name: str, n_own_dims: int) -> Any:

@@ -42,6 +42,7 @@ def as_table(
     mixed : bool, default=False
         Take a frame's text and categories, and list them in the schema.
     """
+    X = joined(X)
     if is_xarray(X):
         return _from_xarray(X, sample_weight, like)
     if not is_lazy(X):
@@ -63,6 +64,19 @@ def as_values(X: Any) -> Any:
     """Return the numbers of a table that must be in memory."""
     require_in_memory(X)
     return as_table(X).values
+
+
+def joined(X: Any) -> Any:
+    """Make a list of series into a frame, and one of xarrays into an xarray, aligned by name."""
+    if not isinstance(X, list | tuple) or not X:
+        return X
+    if all(hasattr(part, "iloc") and part.ndim == 1 for part in X):
+        import pandas as pd
+
+        return pd.DataFrame(list(X))
+    if all(map(is_xarray, X)):
+        return labelled.stacked([follow(part, X[0], "band") for part in X])
+    return X
 
 
 def require_in_memory(X: Any) -> None:
@@ -113,7 +127,7 @@ def _from_xarray(X: Any, sample_weight: Any, like: Schema | None) -> Table:
     table.schema = like or schema
     table.index, table.coords = row_labels(X), labelled.coords_of(X, dim)
     weights = follow(sample_weight, X.isel({dim: 0}), "sample_weight")
-    return _weighted(table, weights.data if is_xarray(weights) else weights)
+    return _weighted(table, weights)
 
 
 def _checked(X: Any, found: Schema, like: Schema | None) -> Schema:
@@ -124,6 +138,8 @@ def _checked(X: Any, found: Schema, like: Schema | None) -> Schema:
 
 
 def _weighted(table: Table, sample_weight: Any) -> Table:
+    if is_xarray(sample_weight):
+        sample_weight = labelled.masked(sample_weight, 0)
     if sample_weight is not None and is_lazy(table.values):
         from softroot._input import lazy
 

@@ -267,7 +267,9 @@ class FuzzyEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
         self.result_ = self._result_type(
             method=type(self).__name__,
             model=model,
-            cluster_centers=None if centers is None else centers.astype(table.float_type, copy=False),
+            cluster_centers=None
+            if centers is None
+            else centers.astype(table.float_type, copy=False),
             coincident_clusters=groups,
             n_features_in=table.schema.n_features,
             feature_names=table.schema.names,

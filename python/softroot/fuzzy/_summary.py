@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from softroot import _core
 from softroot._run import running
-from softroot._text import format_table
+from softroot._text import format_table, label_text
 from softroot.fuzzy._contrasts import Contrasts, contrasts_of
 from softroot.fuzzy._model import measure_of
 
@@ -207,6 +207,6 @@ def _in_brief(contrasts: Contrasts, cluster: int, room: int) -> str:
 
 
 def _name(contrasts: Contrasts, feature: int) -> str:
-    text = " ".join(str(contrasts.names[feature]).split())
+    text = " ".join(label_text(contrasts.names[feature]).split())
     half = _LONGEST_NAME // 2
     return text if len(text) <= _LONGEST_NAME else f"{text[: half - 1]}…{text[-half:]}"

@@ -11,6 +11,7 @@ from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
 from softroot._estimator import Estimator
+from softroot._text import label_text
 
 # Okabe and Ito's seven. Each of the rest is the farthest from those before it, for normal vision
 # and for simulated protanopia, deuteranopia and tritanopia alike.
@@ -81,7 +82,7 @@ def panels_for(ax: Any, count: int, size: tuple[float, float], **shared: Any) ->
 
 def as_text(name: Any, longest: int = 40) -> str:
     """Show a user's name as it is: matplotlib reads dollar signs as mathematics."""
-    text = str(name)
+    text = label_text(name)
     return (text if len(text) <= longest else text[: longest - 1] + "…").replace("$", r"\$")
 
 
