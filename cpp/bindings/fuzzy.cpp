@@ -1,6 +1,7 @@
 #include "fuzzy/data/sampling.hpp"
 #include "fuzzy_convert.hpp"
 #include "traits.hpp"
+#include "wide_centers.hpp"
 
 namespace softroot::bindings {
 namespace {
@@ -115,8 +116,15 @@ py::tuple run_fit(const py::object& input, const py::dict& values, const py::dic
   const Destination out =
       plausible ? allocate(wanted, points.rows(), options.n_clusters, points.dtype(), arrays)
                 : Destination();
-  FuzzyFit result = without_gil([&] { return call(data, options, out); });
-  return py::make_tuple(to_dict(std::move(result.model)), to_dict(result.report), arrays);
+  // A stream goes on to other columns, and given centres may use others.
+  const bool may_narrow =
+      plausible && options.initial_centers.empty() && !std::is_same_v<Options, MiniBatchOptions>;
+  const auto columns = may_narrow ? fuzzy::OccupiedColumns::of(points) : std::nullopt;
+  FuzzyFit result =
+      without_gil([&] { return call(columns ? Data(columns->points()) : data, options, out); });
+  py::dict model = to_dict(std::move(result.model));
+  if (columns) widen_centers(model, *columns, points.cols());
+  return py::make_tuple(model, to_dict(result.report), arrays);
 }
 
 template <class Options>
@@ -136,8 +144,11 @@ py::tuple continue_stream(const py::dict& fields, const py::dict& input, const p
 
 py::dict predict_arrays(const py::dict& fields, const py::dict& input, const py::dict& run,
                         const py::tuple& wanted) {
-  const FuzzyModel model = to_model(fields);
-  const Points points = to_points(input);
+  Points points = to_points(input);
+  const auto columns = fuzzy::OccupiedColumns::of(points);
+  auto narrow = columns ? narrow_model(fields, *columns, points.cols()) : std::nullopt;
+  if (narrow) points = columns->points();
+  const FuzzyModel model = narrow ? std::move(*narrow) : to_model(fields);
   const RunOptions options = to_run_options(run);
   py::dict arrays;
   const Destination out =

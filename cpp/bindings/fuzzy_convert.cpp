@@ -175,6 +175,7 @@ FuzzyModel to_model(const py::dict& fields) {
   FuzzyModel model;
   Params::read_all(fields, [&](Params& params) {
     read_fields(params, model);
+    params.take("used_columns");  // Only a shortcut: see wide_centers.hpp.
     if (const py::object function = params.take("kernel_function")) {
       model.kernel_function = to_kernel_function(function);
     }

@@ -92,6 +92,7 @@ class Model(Rule, total=False):
     feature_factors: _Doubles
     whitening: _Doubles
     coloring: _Doubles
+    used_columns: _Indices
     masses: _Doubles
     n_rows_seen: int
     stream_rows: _Doubles

@@ -138,6 +138,16 @@ def test_empty_sparse_columns_change_nothing(model, metric):
     assert_allclose(found.predict_proba(wide[:3]), found.predict_proba(wide[:3].toarray()))
 
 
+def test_a_wide_sparse_model_is_saved_and_checks_the_width(tmp_path):
+    wide, _ = documents(width=600 * 50)
+    fit = sr.FuzzyCMeans(12, metric="cosine", random_state=0).fit(wide)
+    sr.save(fit, tmp_path / "model")
+    assert_array_equal(sr.load(tmp_path / "model").predict_proba(wide), fit.predict_proba(wide))
+    assert sr.metrics.report(fit, wide)["silhouette"] > 0
+    with pytest.raises(ValueError, match="29999 features"):
+        fit.predict(wide[:, 1:])
+
+
 def reads_of_a_fit(X, k):
     reads = []
     lazy = da.from_array(X, chunks=(len(X) // 2 + 1, -1))

@@ -44,18 +44,34 @@ Points OccupiedColumns::points() const {
 }
 
 Matrix OccupiedColumns::narrowed(const Matrix& centers) const {
+  std::vector<Index> used;
+  std::vector<char> is_used(centers.cols);
+  for (Index j = 0; j < centers.rows; ++j) {
+    for (Index f = 0; f < centers.cols; ++f) is_used[f] |= centers(j, f) != 0;
+  }
+  for (Index f = 0; f < centers.cols; ++f) {
+    if (is_used[f]) used.push_back(f);
+  }
+  return narrowed(centers, used);
+}
+
+Matrix OccupiedColumns::narrowed(const MatrixView& centers, const std::vector<Index>& used) const {
   const auto n = static_cast<Index>(occupied_.size());
   Matrix narrow(centers.rows, n + 1);
-  for (Index j = 0; j < centers.rows; ++j) {
-    std::vector<double> rest;
-    for (Index f = 0, next = 0; f < centers.cols; ++f) {
-      if (next < n && f == occupied_[next]) {
-        narrow(j, next++) = centers(j, f);
-      } else if (centers(j, f) != 0) {
-        rest.push_back(centers(j, f));
-      }
+  std::vector<Index> left_out;
+  for (const Index f : used) {
+    const auto place = std::lower_bound(occupied_.begin(), occupied_.end(), f);
+    if (place == occupied_.end() || *place != f) {
+      left_out.push_back(f);
+      continue;
     }
-    narrow(j, n) = rest.empty() ? 0 : as_eigen(rest).stableNorm();
+    for (Index j = 0; j < centers.rows; ++j)
+      narrow(j, place - occupied_.begin()) = cell(centers, j, f);
+  }
+  std::vector<double> rest(left_out.size());
+  for (Index j = 0; j < centers.rows && !rest.empty(); ++j) {
+    for (std::size_t i = 0; i < rest.size(); ++i) rest[i] = cell(centers, j, left_out[i]);
+    narrow(j, n) = as_eigen(rest).stableNorm();
   }
   return narrow;
 }
