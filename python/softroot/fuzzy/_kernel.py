@@ -111,11 +111,6 @@ class KernelFuzzyCMeans(FuzzyEstimator):
             )
         return self._apply_to(table, "memberships", np.sqrt(values))
 
-    def _traits(self) -> "_core.Traits":
-        if isinstance(self.kernel, str) and self.kernel == "linear":
-            return _core.traits["centers", "euclidean"]  # The core fits it as plain fuzzy c-means.
-        return super()._traits()
-
     def _measure(self) -> Any:
         return "callable" if callable(self.kernel) else self.kernel
 

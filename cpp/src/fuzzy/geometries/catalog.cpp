@@ -81,7 +81,6 @@ std::map<Key, Traits> make_table() {
       shaped(ModelKind::gath_geva, "Gath-Geva", {&T::likelihood}),
 
       kernel(Kernel::rbf, Scaling::common, {&T::centred, &T::has_gamma}),
-      kernel(Kernel::linear, Scaling::none, {}),
       kernel(Kernel::polynomial, Scaling::none, {&T::has_gamma}),
       kernel(Kernel::precomputed, Scaling::none, {&T::precomputed}),
       kernel(Kernel::callable, Scaling::none, {}),
@@ -93,6 +92,10 @@ std::map<Key, Traits> make_table() {
       relational(Dissimilarity::precomputed, Domain::non_negative, {&T::precomputed}),
   };
   // clang-format on
+
+  // The linear kernel's feature space is the data's own.
+  table[{ModelKind::kernel, static_cast<int>(Kernel::linear)}] =
+      table.at({ModelKind::centers, static_cast<int>(Metric::euclidean)});
 
   // Medoids take every dissimilarity that the relational model does.
   for (int metric = 0; metric < static_cast<int>(names(Dissimilarity{}).size()); ++metric) {
