@@ -31,7 +31,9 @@ def documents(n=1500, n_topics=12, width=None):
     terms = np.hstack([own, rng.integers(50 * n_topics, size=(n, 6))])
     columns = terms.ravel() * (width // (50 * n_topics) if width else 1)
     shape = (n, width or 50 * n_topics)
-    return sparse.csr_array((np.ones(terms.size), (np.arange(n).repeat(18), columns)), shape), topics
+    return sparse.csr_array(
+        (np.ones(terms.size), (np.arange(n).repeat(18), columns)), shape
+    ), topics
 
 
 def from_the_truth(fit, X, labels):
