@@ -156,6 +156,32 @@ def test_a_failed_flush_of_an_early_piece_leaves_the_old_file(path, monkeypatch)
     assert [file.read_text() for file in path.parent.iterdir()] == ["old"]
 
 
+def test_the_next_save_removes_the_draft_of_a_killed_one(path):
+    code = (
+        "import os, sys; from softroot._storage import archive;"
+        "os.fsync = lambda _: os._exit(9); archive.write(sys.argv[1], {}, [])"
+    )
+    assert subprocess.run([sys.executable, "-c", code, path]).returncode == 9
+    (draft,) = path.parent.iterdir()
+    other = path.with_name("other")
+    archive.write(other, {}, [])
+    assert draft.exists()
+    archive.write(path, {}, [])
+    assert set(path.parent.iterdir()) == {path, other}
+
+
+def test_a_save_survives_another_to_the_same_path(path, monkeypatch):
+    def save_meanwhile(_):
+        monkeypatch.undo()
+        archive.write(path, "inner", [])
+
+    monkeypatch.setattr(os, "fsync", save_meanwhile)
+    archive.write(path, "outer", [])
+    with path.open("rb") as file:
+        assert archive.read(file)[0] == "outer"
+    assert list(path.parent.iterdir()) == [path]
+
+
 def test_a_stream_goes_on_after_loading(path):
     stream = np.random.default_rng(0).normal(size=(3, 200, 2))
     model = softroot.MiniBatchFuzzyCMeans(random_state=0).partial_fit(stream[0])

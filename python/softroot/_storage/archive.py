@@ -9,6 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from math import prod
 from pathlib import Path
 from typing import IO, Any
@@ -33,13 +34,28 @@ def write(path: str | os.PathLike[str], document: Any, arrays: list[NDArray[Any]
         raise FileNotFoundError(f"Cannot save to {os.fspath(path)!r}: its folder does not exist.")
     if target.exists() and not target.is_file():
         raise OSError(f"Cannot save to {os.fspath(path)!r}: it is a folder or a device.")
-    draft = target.with_name(f".softroot-{uuid4().hex}.tmp")
+    # A killed save cannot remove its draft, so the next one does. The target's own name might be
+    # too long to be part of the draft's.
+    prefix = f".softroot-{zlib.crc32(os.fsencode(target.name)):08x}-"
+    for stale in target.parent.glob(f"{prefix}*.tmp"):
+        with suppress(OSError):
+            stale.unlink()
+    # That may have been the draft of a save that is still running, which then starts again.
+    while not _replace(target, target.with_name(f"{prefix}{uuid4().hex}.tmp"), document, arrays):
+        pass
+
+
+def _replace(target: Path, draft: Path, document: Any, arrays: list[NDArray[Any]]) -> bool:
+    """Write the draft and rename it. Return False if it was removed in the meantime."""
     try:
         with draft.open("xb") as file:
-            if target.exists():
+            with suppress(FileNotFoundError):
                 shutil.copymode(target, draft)
             _write_archive(file, document, arrays)
-        draft.replace(target)
+        with suppress(FileNotFoundError):
+            draft.replace(target)
+            return True
+        return False
     finally:
         draft.unlink(missing_ok=True)
 
