@@ -11,7 +11,11 @@ endif()
 
 if(NOT TARGET Eigen3::Eigen)
   # The suffix is where the cmeel-eigen wheel keeps its CMake package.
-  find_package(Eigen3 3.4...5 REQUIRED NO_MODULE PATH_SUFFIXES cmeel.prefix/share/eigen3/cmake)
+  # No version is asked for: Eigen 3.4.0 refuses any range that admits 5, and 5 refuses "3.4".
+  find_package(Eigen3 REQUIRED NO_MODULE PATH_SUFFIXES cmeel.prefix/share/eigen3/cmake)
+  if(Eigen3_VERSION VERSION_LESS 3.4)
+    message(FATAL_ERROR "softroot needs Eigen 3.4 or later, but ${Eigen3_DIR} has ${Eigen3_VERSION}.")
+  endif()
 endif()
 if(SOFTROOT_OPENMP)
   find_package(OpenMP COMPONENTS CXX)
@@ -41,7 +45,7 @@ target_compile_definitions(softroot PRIVATE Eigen=softroot_eigen EIGEN_DONT_PARA
                            EIGEN_MPL2_ONLY SOFTROOT_VERSION="${PROJECT_VERSION}")
 if(SOFTROOT_OPENMP AND OpenMP_CXX_FOUND)
   set(SOFTROOT_USES_OPENMP ON)
-  target_link_libraries(softroot PRIVATE OpenMP::OpenMP_CXX)
+  target_link_libraries(softroot PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 endif()
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpp/src/*.cpp)

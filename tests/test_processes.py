@@ -4,9 +4,11 @@ import gc
 import multiprocessing
 import os
 import signal
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from ctypes.util import find_library
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +44,34 @@ def test_a_forked_child_can_fit_after_its_parent():
     expected = both_jobs()
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(both_jobs).get(timeout=120) == expected
+
+
+FORK_AFTER_THREADS = """
+import multiprocessing, sys
+import numpy as np, softroot, sklearn.cluster
+
+X = np.random.default_rng(0).normal(size=(60_000, 3))
+
+def fit(name="softroot"):
+    if name == "sklearn":
+        return sklearn.cluster.KMeans(4).fit(X)
+    return softroot.FuzzyCMeans(4, n_threads=2, random_state=0).fit(X).objective_
+
+fit(sys.argv[1])
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    assert pool.apply_async(fit).get(timeout=120) == fit()
+"""
+
+
+@LINUX
+@pytest.mark.parametrize("first_user", ["softroot", "sklearn"])
+def test_a_forked_child_can_fit_when_another_runtime_stands_in_for_libgomp(first_user):
+    intel = Path(sys.prefix, "lib", "libiomp5.so")
+    runtime = str(intel) if intel.exists() else find_library("omp")
+    if not runtime:
+        pytest.skip("needs LLVM's or Intel's OpenMP")
+    env = os.environ | {"LD_PRELOAD": runtime, "OMP_NUM_THREADS": "2"}
+    subprocess.run([sys.executable, "-c", FORK_AFTER_THREADS, first_user], env=env, check=True)
 
 
 def test_threadpoolctl_limits_the_threads():

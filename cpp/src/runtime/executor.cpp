@@ -7,6 +7,7 @@
 #include <omp.h>
 #endif
 #ifndef _WIN32
+#include <dlfcn.h>
 #include <unistd.h>
 #endif
 
@@ -16,29 +17,46 @@ namespace softroot {
 
 using namespace std::chrono_literals;
 
-int max_threads() {
-#ifdef _OPENMP
-  return omp_get_max_threads();  // Read at each call, so that threadpoolctl's limits hold.
+#if defined(_OPENMP) && !defined(_WIN32)
+
+// Whether the loaded runtime is LLVM's or Intel's, which also stand in for libgomp under its name.
+// Neither can be paused safely, and scikit-learn turns their own fork handler off.
+static bool runtime_is_llvm() {
+#ifdef __clang__
+  return true;  // Clang's code runs on no other.
 #else
-  return 1;
+  static const bool found = dlsym(RTLD_DEFAULT, "__kmpc_fork_call") != nullptr;
+  return found;
 #endif
+}
+
+// LLVM's threads belong to the first process that asks, so its children stay on one thread.
+static bool threads_are_usable() {
+  static const pid_t owner = getpid();
+  return !runtime_is_llvm() || getpid() == owner;
 }
 
 void release_threads() {
-#if defined(_OPENMP) && defined(__GNUC__) && !defined(__clang__)
-  omp_pause_resource_all(omp_pause_soft);
+  // Asking makes the parent the owner, even if only another library has started the threads.
+  threads_are_usable();
+#ifndef __clang__
+  if (!runtime_is_llvm()) omp_pause_resource_all(omp_pause_soft);
 #endif
 }
 
-// LLVM's runtime cannot be paused safely, and scikit-learn turns its own fork handler off. So a
-// child of the process that first used it stays on one thread.
-static bool threads_are_usable() {
-#if defined(_OPENMP) && defined(__clang__) && !defined(_WIN32)
-  static const pid_t first_user = getpid();
-  return getpid() == first_user;
 #else
-  return true;
+
+static bool threads_are_usable() { return true; }
+void release_threads() {}
+
 #endif
+
+int max_threads() {
+#ifdef _OPENMP
+  // Read at each call, so that threadpoolctl's limits hold.
+  if (threads_are_usable()) return omp_get_max_threads();
+#endif
+  return 1;
 }
 
 Executor::Executor(const RunOptions& options) : callback_(options.progress) {
