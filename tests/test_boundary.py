@@ -52,7 +52,7 @@ def conforms(value, kind):
         return isinstance(value, origin) and all(conforms(item, parts[0]) for item in value)
     if origin is dict:
         return all(conforms(k, parts[0]) and conforms(v, parts[1]) for k, v in value.items())
-    if origin is STUB["Source"]:
+    if origin in (STUB["Source"], STUB["ChunkSource"]):
         return hasattr(value, "total")
     if origin in (int, float):
         return isinstance(value, int | np.integer | origin)
@@ -74,6 +74,7 @@ def use_everything():
     sr.FuzzyCMeans(metric="mixed", column_weights={"x": 2}, random_state=0).fit(frame).score(frame)
     sr.MiniBatchFuzzyCMeans(random_state=0).partial_fit(X).partial_fit(X)
     sr.FuzzyCMeans(random_state=0).fit(da.from_array(X, 45))
+    sr.SpatialFuzzyCMeans(random_state=0).fit(da.from_array(X, 45))
     sr.FuzzyCMeans(random_state=0).fit(sparse.csr_array(X), sample_weight=np.ones(90))
     for estimator in (sr.FuzzyCMeans, sr.KernelFuzzyCMeans):
         metrics.report(estimator(random_state=0).fit(X), X, np.arange(90) % 2)
@@ -142,7 +143,7 @@ def test_the_literal_types_are_the_names_of_the_core():
     means = {name for name, row in metric_traits.items() if row["mean_update"]}
     assert set(get_args(_options.MeanMetric)) == means
     plain = {n for n, row in metric_traits.items() if row["squared"] and not row["has_categories"]}
-    assert set(get_args(_options.SpatialMetric)) == plain
+    assert set(get_args(_options.SpatialMetric)) == plain | {"cosine"}
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda estimator: estimator.__name__)

@@ -16,7 +16,7 @@ template <class Visit>
 void for_fields(FitReport& value, const Visit& visit) {
   FIELD(objective), FIELD(n_iter), FIELD(converged), FIELD(history), FIELD(n_starts);
   FIELD(n_relocations), FIELD(n_relocations_kept), FIELD(n_searched_rows), FIELD(merged_into),
-      FIELD(safe_m);
+      FIELD(safe_m), FIELD(labelled_pull);
 }
 
 template <class Visit>
@@ -144,6 +144,8 @@ Points to_points(const py::dict& fields) {
     points.dense = to_view(params.take("dense"));
     points.weights = to_view(params.take("weights"));
     points.heights = to_view(params.take("heights"));
+    points.known_labels = to_view(params.take("known_labels"));
+    points.priors = to_view(params.take("priors"));
     params.read("stream", points.stream);
 
     SparseView& sparse = points.sparse;
@@ -229,6 +231,7 @@ Destination allocate(const py::tuple& wanted, Index n_rows, Index n_clusters, Dt
   out.noise_memberships = floats("noise_memberships", {n_rows});
   out.typicalities = floats("typicalities", {n_rows, n_clusters});
   out.distances = floats("distances", {n_rows, n_clusters});
+  out.fractions = floats("fractions", {n_rows, n_clusters});
   if (wanted.contains("labels")) {
     py::array_t<std::int32_t> labels(n_rows);
     arrays["labels"] = labels;

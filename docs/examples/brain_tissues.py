@@ -21,26 +21,33 @@ def made_up_scan(path="scan.nii.gz"):
     return path
 
 
-scan = nib.load(sys.argv[1] if sys.argv[1:] else made_up_scan())
+scan = nib.squeeze_image(nib.load(sys.argv[1] if sys.argv[1:] else made_up_scan()))
 t1 = scan.get_fdata()
+if t1.ndim != 3:
+    sys.exit(f"The scan must be one volume, got shape {t1.shape}.")
+brain, spacing = t1 > 0, scan.header.get_zooms()
 
 model = SpatialFuzzyCMeans(n_clusters=3, channel_axis=None, bias_degree=3, random_state=0)
-model.fit(t1, mask=t1 > 0, spacing=scan.header.get_zooms())
+model.fit(t1, mask=brain, spacing=spacing)
+fractions = np.nan_to_num(model.unmix(t1, mask=brain)).astype(np.float32)
 
-# Clusters are sorted by brightness.
+# Clusters are sorted by brightness. The scan's header keeps its qform, sform and units.
 for j, name in enumerate(["csf", "grey", "white"]):
-    tissue_map = np.nan_to_num(model.memberships_[..., j]).astype(np.float32)
-    nib.save(nib.Nifti1Image(tissue_map, scan.affine), f"{name}.nii.gz")
+    tissue = nib.Nifti1Image(fractions[..., j], scan.affine, scan.header, dtype=np.float32)
+    tissue.header["cal_min"], tissue.header["cal_max"] = 0, 1
+    nib.save(tissue, f"{name}.nii.gz")
+    print(f"{name}: {fractions[..., j].sum() / brain.sum():.1%} of the brain")
 
 panels = {
     "Scan": (t1, "gray"),
     "Bias field": (model.bias_field_, "coolwarm"),
     "Tissues": (model.labels_, "cividis"),
-    "Grey matter membership": (model.memberships_[..., 1], "magma"),
+    "Grey matter fraction": (fractions[..., 1], "magma"),
 }
 figure, axes = plt.subplots(1, 4, figsize=(9, 2.9), layout="constrained")
 for ax, (title, (volume, colors)) in zip(axes, panels.items(), strict=True):
-    ax.imshow(np.ma.array(volume, mask=t1 <= 0)[..., t1.shape[2] // 2].T, colors, origin="lower")
+    middle = np.ma.array(volume, mask=~brain)[..., t1.shape[2] // 2]
+    ax.imshow(middle.T, colors, origin="lower", aspect=spacing[1] / spacing[0])
     ax.set_title(title)
     ax.set_axis_off()
 figure.savefig("brain_tissues.png", dpi=80)

@@ -1,4 +1,4 @@
-"""A GeoTIFF to a land-cover map and an uncertainty map: python land_cover.py [scene.tif]"""
+"""A raster to a land-cover map and an uncertainty map: python land_cover.py [scene.tif]"""
 
 import sys
 
@@ -22,17 +22,29 @@ def made_up_scene(path="scene.tif"):
 
 
 with rasterio.open(sys.argv[1] if sys.argv[1:] else made_up_scene()) as file:
-    scene, profile = file.read(masked=True), file.profile
+    bands = [i for i, kind in enumerate(file.colorinterp, 1) if kind.name != "alpha"]
+    scene = file.read(bands, masked=True)
+    # Only its place is taken over: a source's format or compression may not hold the results.
+    place = {
+        "crs": file.crs,
+        "transform": file.transform,
+        "width": file.width,
+        "height": file.height,
+    }
+if scene.dtype.kind == "f":  # Files often mark no data by the lowest float, and do not say so.
+    scene = np.ma.masked_where(~(np.abs(scene.data) < 3e38), scene)
 
 model = SpatialFuzzyCMeans(n_clusters=5, channel_axis=0, random_state=0).fit(scene)
-uncertainty = 1 - model.memberships_.max(axis=-1)
+uncertainty = 1 - model.memberships_.max(axis=-1).astype(np.float32)
 
 for name, layer, nodata in [("cover", model.labels_, -1), ("uncertainty", uncertainty, np.nan)]:
-    layout = profile | {"count": 1, "dtype": layer.dtype, "nodata": nodata}
-    with rasterio.open(f"{name}.tif", "w", **layout) as file:
+    layout = {"count": 1, "dtype": layer.dtype, "nodata": nodata, "compress": "deflate"}
+    with rasterio.open(f"{name}.tif", "w", "GTiff", **place, **layout) as file:
         file.write(layer, 1)
 
-rgb = np.moveaxis(scene[[2, 1, 0]].filled(0), 0, -1)
+# Satellites list blue first, and photographs red.
+shown = [2, 1, 0] if len(scene) > 3 else np.arange(3) % len(scene)
+rgb = np.moveaxis(scene[shown].filled(0), 0, -1)
 low, high = np.percentile(rgb[model.labels_ >= 0], [2, 98], axis=0)
 figure, axes = plt.subplots(1, 3, figsize=(9, 3.1), layout="constrained")
 axes[0].imshow(((rgb - low) / (high - low)).clip(0, 1))

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from softroot._options import (
     Auto,
+    Covariance,
     Dissimilarity,
     GathGevaForm,
     Init,
@@ -57,6 +58,8 @@ class Points(TypedDict, total=False):
     dense: _Array
     weights: _Array
     heights: _Array
+    known_labels: _Array | None
+    priors: _Array | None
     stream: bool
     # Compressed sparse rows, in place of `dense`.
     values: _Array
@@ -65,9 +68,14 @@ class Points(TypedDict, total=False):
     n_columns: int
 
 class Image(TypedDict, total=False):
-    values: _Array  # This and the next two have their channels last.
+    values: _Array  # This and the next five have their channels last.
     mask: _Array | None
     missing: _Array | None
+    weights: _Array | None
+    known_labels: _Array | None
+    priors: _Array | None
+    # Of a chunk: the whole shape, its origin there, and the first and end of its own pixels.
+    placement: tuple[list[int], list[int], list[int], list[int]]
     spacing: tuple[float, ...] | None
     neighbors: Points | None
 
@@ -163,6 +171,7 @@ class FitReport(TypedDict):
     n_searched_rows: int
     merged_into: NotRequired[_Indices]
     safe_m: float
+    labelled_pull: float
 
 Output: TypeAlias = Literal[
     "labels",
@@ -170,6 +179,7 @@ Output: TypeAlias = Literal[
     "noise_memberships",
     "typicalities",
     "distances",
+    "fractions",
     "objective",
     "bias_field",
     "corrected_image",
@@ -259,13 +269,16 @@ class SpatialSettings(TypedDict, total=False):
     connectivity: int | Auto
     include_center: bool
     bias_degree: int | None
+    min_region: int | None
 
 class SpatialOptions(FuzzyOptions, RuleOptions, SpatialSettings, total=False):
     metric: Metric
+    covariance: Covariance | None
 
 class SpatialPredictOptions(SpatialSettings, total=False):
     max_iter: int
     tol: float
+    brightness: Sequence[float]
 
 _Data: TypeAlias = Points | Source
 _Wanted: TypeAlias = tuple[Output, ...]
@@ -297,10 +310,17 @@ def partial_fit(
 def predict_fuzzy(model: Model, points: Points, run: Run, wanted: _Wanted, /) -> Outputs: ...
 def typical_spreads(points: Points, /) -> _Doubles: ...
 
-# After the fit come the method and the alpha that were used.
+# Python passes on how a chunk is to be blended, as it does the request.
+class ChunkSource(Protocol):
+    n_features: int
+    def total(self, request: Request, blending: Any) -> Tally: ...
+
+def answer_chunk(request: Request, blending: Any, chunk: Image, run: Run, /) -> Tally: ...
+
+# After the fit come the method and the alpha that were used, and the brightness.
 def fit_spatial(
-    image: Image, options: SpatialOptions, run: Run, wanted: _Wanted, /
-) -> tuple[Model, FitReport, Outputs, SpatialMethod, float]: ...
+    image: Image | ChunkSource, options: SpatialOptions, run: Run, wanted: _Wanted, /
+) -> tuple[Model, FitReport, Outputs, SpatialMethod, float, list[float]]: ...
 def predict_spatial(
     model: Model, options: SpatialPredictOptions, image: Image, run: Run, wanted: _Wanted, /
 ) -> Outputs: ...

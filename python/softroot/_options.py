@@ -4,8 +4,8 @@ from typing import Literal
 
 Auto = Literal["auto"]
 
-SpatialMetric = Literal["euclidean", "seuclidean", "mahalanobis"]
-MeanMetric = Literal[SpatialMetric, "cosine", "correlation", "mixed", "kl", "itakura-saito"]
+SpatialMetric = Literal["euclidean", "seuclidean", "mahalanobis", "cosine"]
+MeanMetric = Literal[SpatialMetric, "correlation", "mixed", "kl", "itakura-saito"]
 Metric = Literal[MeanMetric, "manhattan", "s-distance", "jeffreys"]
 Membership = Literal["power", "entropy", "polynomial"]
 Init = Literal["k-means++", "random", "random-memberships", "k-means"]
@@ -14,6 +14,7 @@ Dissimilarity = Literal["euclidean", "sqeuclidean", "manhattan", "cosine", "prec
 GathGevaForm = Literal["classic", "mixture"]
 PossibilisticForm = Literal["1993", "1996"]
 SpatialMethod = Literal["mean", "median", "fcm_s", "flicm"]
+Covariance = Literal["gustafson-kessel", "gath-geva"]
 
 Proximity = Literal["similarity", "dissimilarity"]
 RootClusSearch = Literal["anneal", "als", "brief"]

@@ -111,7 +111,7 @@ def test_a_bad_cell_is_placed_in_its_block():
 
 @pytest.mark.parametrize(
     "model",
-    [sr.SpatialFuzzyCMeans(), *(model for model in MODELS if model not in SUMMABLE)],
+    [model for model in MODELS if model not in SUMMABLE],
     ids=repr,
 )
 def test_other_models_refuse_without_reading_a_block(model):

@@ -135,6 +135,12 @@ def test_a_bias_field_does_not_absorb_noisy_rings(shape, edges, sd, floor):
     assert np.mean(labels[mask] == truth[mask]) > floor
 
 
+def test_a_bias_field_is_found_among_small_noisy_patches():
+    truth = patches((128, 128), seed=5, width=6)
+    image = np.random.default_rng(5).normal((100 + 40 * truth) * np.linspace(0.7, 1.3, 128), 18)
+    assert np.mean(model(bias_degree=3).fit_predict(image) == truth) > 0.94
+
+
 def test_a_mask_of_one_band_serves_all():
     image, mask = np.moveaxis(bands(patches((30, 40))), -1, 0), holes((30, 40))
     flat, banded = (model(channel_axis=0).fit(image, mask=m) for m in (mask, mask[None]))
@@ -200,7 +206,7 @@ GRAPH = sparse.eye_array(90, k=1)
         ({"alpha": -1}, IMAGE, {}, "alpha must be from 0 .* got -1"),
         ({"alpha": np.nan}, IMAGE, {}, "alpha must be"),
         ({"method": "mode"}, IMAGE, {}, "method must be one of 'mean', .* got 'mode'"),
-        ({"metric": "cosine"}, IMAGE, {}, "metric must be .* got 'cosine'"),
+        ({"metric": "kl"}, IMAGE, {}, "metric must be .* got 'kl'"),
         ({"window": 4}, IMAGE, {}, "window must be an odd"),
         ({"connectivity": 8}, IMAGE, {}, "connectivity must be 1, 2, 3"),
         ({"bias_degree": 9}, IMAGE, {}, "bias_degree must be from 0 to 8"),

@@ -1,3 +1,4 @@
+import nibabel
 import numpy as np
 import pandas as pd
 import pytest
@@ -57,3 +58,29 @@ def test_lyon_districts_give_the_figures_of_geocmeans():
     assert_allclose(indices, [0.370299, 1.975614, 2228.507], rtol=1e-3)
     scaled = model.set_params(metric="seuclidean").fit(X, neighbors=graph + graph.T)
     assert_allclose(scaled.memberships_, u, atol=1e-6)
+
+
+@pytest.mark.parametrize(("name", "gain"), [("09", 0), ("16", 0.05)])
+def test_a_bias_field_helps_real_scans(name, gain):
+    t1, truth = (
+        nibabel.load(data_path(f"scans/ibsr/IBSR_{name}{end}.nii.gz")).get_fdata()[..., 0]
+        for end in ("", "_seg")
+    )
+    scores = []
+    for degree in (None, 3):
+        model = SpatialFuzzyCMeans(3, channel_axis=None, bias_degree=degree, random_state=0)
+        labels, classes = (
+            model.fit_predict(t1, mask=t1)[truth > 0] + 1,
+            truth[truth > 0].astype(int),
+        )
+        agreed = np.bincount(labels[labels == classes])[2:]
+        scores.append(np.mean(2 * agreed / (np.bincount(labels) + np.bincount(classes))[2:]))
+    assert scores[1] > scores[0] + gain
+
+
+def test_tissue_volumes_of_brainweb():
+    data = np.load(data_path("scans/brainweb/brainweb_2mm.npz"))
+    t1, mask = data["t1"], data["mask"] > 0
+    model = SpatialFuzzyCMeans(3, channel_axis=None, random_state=0).fit(t1, mask=mask)
+    volumes = [data[tissue][mask].sum() / 255 for tissue in ("gm", "wm")]
+    assert_allclose(model.unmix(t1, mask=mask)[mask].sum(axis=0)[1:], volumes, rtol=0.04)

@@ -134,6 +134,9 @@ struct FitReport {
   // The first cluster that each one cannot be told from. Empty if all are distinct.
   std::vector<Index> merged_into;
   double safe_m = 0;  // When a given m merged clusters, one to try instead.
+  // With known labels: their share of the pull on their centres. It is a half (or their own weight,
+  // if that is more), or 1 where the other points would make the labelled ones fit worse.
+  double labelled_pull = 0;
 };
 
 struct FuzzyFit {

@@ -167,10 +167,11 @@ struct Run {
 // Where results for each point go: row-major arrays, of which any may be left out. A point with
 // no data gets NaN and the label -1.
 struct Destination {
-  Floats memberships;              // n x k
-  Floats noise_memberships;        // n
-  Floats typicalities;             // n x k; possibilistic models only.
-  Floats distances;                // n x k; costs, or their roots where they are squared distances.
+  Floats memberships;        // n x k
+  Floats noise_memberships;  // n
+  Floats typicalities;       // n x k; possibilistic models only.
+  Floats distances;          // n x k; costs, or their roots where they are squared distances.
+  Floats fractions;          // n x k; the mixture of the centres that is nearest to the point.
   std::int32_t* labels = nullptr;  // n; -1 where noise has the largest membership.
   // In order, the first at point 0. Other output rows are left alone. Empty: row i for point i.
   std::vector<Run> runs;

@@ -94,6 +94,10 @@ struct Points {
   // Optional, for the Euclidean metrics: each point's distance from the space of its features.
   // Its square is added to all of the point's costs.
   MatrixView heights;
+  // Optional, for fuzzy c-means and shaped clusters. One column: each point's cluster, or -1.
+  MatrixView known_labels;
+  // Likewise, a column for each cluster: non-negative factors of each point's memberships.
+  MatrixView priors;
   // Never copy the data, even where a copy would be faster: for memory maps.
   bool stream = false;
 

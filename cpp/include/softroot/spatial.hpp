@@ -40,6 +40,15 @@ struct GridView {
   explicit operator bool() const { return data != nullptr; }
 };
 
+// Where a chunk lies in a larger image: a number for each axis in each member.
+struct Placement {
+  std::vector<Index> whole_shape;
+  std::vector<Index> origin;  // Of the chunk's first pixel, halo included, in the whole.
+  // The chunk's own pixels, counted from that origin. The others are only their neighbours, and
+  // must reach window - 1 pixels further wherever the whole image does.
+  std::vector<Index> first, end;
+};
+
 // An image or a volume; or, with `neighbors`, a table: one axis, and a channel for each column.
 struct Image {
   GridView values;              // NaN is a missing cell.
@@ -47,6 +56,9 @@ struct Image {
   GridView missing;             // Optional: a byte for each cell of `values`, 0 where it has data.
   std::vector<double> spacing;  // Optional: the size of a pixel along each axis.
   SparseView neighbors;  // Optional: row i weighs point i's neighbours. Its diagonal is unused.
+  // Optional, and as in Points: one channel, one channel, and a channel for each cluster.
+  GridView weights, known_labels, priors;
+  std::optional<Placement> placement;  // For a chunk.
 
   Image() = default;
   Image(GridView pixels, GridView inside = {})
@@ -70,16 +82,28 @@ struct SpatialSettings {
   std::optional<int> connectivity;
   bool include_center = false;  // A point is one of its own neighbours.
   int bias_degree = 0;          // Of a polynomial field that multiplies each channel; 0 for none.
+  // A patch of one label with fewer points joins the neighbouring cluster that its points most
+  // belong to. Pixels touch by their faces. Memberships are left as they are.
+  Index min_region = 0;
 };
 
-// The metric must be euclidean, seuclidean or mahalanobis.
-struct SpatialOptions : FuzzyCMeansOptions, SpatialSettings {};
+// The model that gives each cluster a covariance, with its default options.
+enum class Covariance { gustafson_kessel, gath_geva };
+constexpr auto names(Covariance) { return std::array{"gustafson-kessel", "gath-geva"}; }
+
+// The metric must be euclidean, seuclidean, mahalanobis or cosine.
+struct SpatialOptions : FuzzyCMeansOptions, SpatialSettings {
+  std::optional<Covariance> covariance;
+};
 
 struct SpatialModel : SpatialSettings {
   FuzzyModel clusters;
   // FLICM iterates to find the memberships of a new image, too.
   int max_iter = 1000;
   double tol = 1e-5;
+  // With a bias_degree: each channel's gain over the centres in the fitted image, which other
+  // images are brought to. If it is empty, they keep their own.
+  std::vector<double> brightness;
 };
 
 struct SpatialFit {
@@ -87,15 +111,37 @@ struct SpatialFit {
   FitReport report;
 };
 
-// `runs` must be empty. Costs, and so distances, include the neighbours' part.
+// `runs` must be empty. Costs, and so distances, include the neighbours' part. Fractions are
+// those of the clusters' pure levels: the medians of their interiors in the image at hand.
 struct SpatialDestination : Destination {
-  // With a bias_degree: pixels x channels. The field has a mean of 1 inside the mask.
+  // With a bias_degree: pixels x channels. In a fit, the field's mean in the mask is 1.
   Floats bias_field;
   Floats corrected_image;
 };
 
 SpatialFit fit(const Image& image, const SpatialOptions& options,
                const SpatialDestination& out = {});
+
+// An image that is too large for memory is fitted as a Source is. Each chunk answers each request,
+// with its halo and its placement. FLICM, bias fields, min_region, known labels and priors need the
+// whole image, and are refused. Afterwards, predict_into() takes one chunk at a time.
+struct ChunkRequest {
+  SpatialSettings settings;
+  FuzzyModel metric;
+  double noise_stride = 0;  // If positive, measure the noise at one in this many pixels,
+  Request request;          // and otherwise answer this for the blended ones.
+};
+
+Tally answer(const ChunkRequest& request, const Image& chunk, const RunOptions& run = {});
+
+class ChunkSource {
+ public:
+  virtual ~ChunkSource() = default;
+  virtual Index n_channels() const = 0;
+  virtual Tally total(const ChunkRequest& request) = 0;
+};
+
+SpatialFit fit(ChunkSource& chunks, const SpatialOptions& options);
 
 // Segments another image, after estimating that image's own bias field if the model has a degree.
 // Returns the objective.

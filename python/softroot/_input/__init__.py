@@ -6,7 +6,8 @@ values, NaN marks a cell that holds no data.
 
 from softroot._input.arrays import as_matrix, as_points, as_weights, float_type, is_lazy
 from softroot._input.frames import partition_values
-from softroot._input.image import Image, as_image
+from softroot._input.image import Image, as_image, split_masked
+from softroot._input.known import add_knowledge
 from softroot._input.labelled import Coords, to_dataset
 from softroot._input.names import (
     Schema,
@@ -23,6 +24,7 @@ __all__ = [
     "Image",
     "Schema",
     "Table",
+    "add_knowledge",
     "are_text",
     "as_image",
     "as_matrix",
@@ -38,5 +40,6 @@ __all__ = [
     "require_in_memory",
     "require_informative_columns",
     "require_same_order",
+    "split_masked",
     "to_dataset",
 ]

@@ -38,6 +38,9 @@ class Image(Table):
             "values": self.values,
             "mask": self.mask,
             "missing": self.missing,
+            "weights": self.weights,
+            "known_labels": None if self.known_labels is None else self.known_labels[..., None],
+            "priors": self.priors,
             "neighbors": None if self.neighbors is None else as_points(self.neighbors),
             "spacing": self.spacing,
         }
@@ -73,14 +76,15 @@ def as_image(
     neighbors: Any = None,
     spacing: Any = None,
     *,
+    sample_weight: Any = None,
     like: Schema | None = None,
 ) -> Image:
     """Prepare an image, or a table with ``neighbors``, copying only what must be converted."""
     X = joined(X)
-    if is_lazy(X):
+    if is_lazy(X) and (neighbors is not None or hasattr(X, "columns")):
         raise ValueError(
-            "A spatial model needs each pixel's neighbours, so it cannot be fitted block by block. "
-            "Pass X.compute() if the image fits in memory, or use FuzzyCMeans on its pixels."
+            "A table with neighbors cannot be fitted block by block. Pass X.compute() if it fits "
+            "in memory, or use FuzzyCMeans on its rows."
         )
     if sparse.issparse(X):
         raise ValueError("X must be dense. If this is the graph, pass it as neighbors=.")
@@ -93,10 +97,19 @@ def as_image(
     else:
         image = _from_array(X, channel_axis)
     if mask is not None:
-        _add_mask(image, _aligned_mask(mask, X, image))
+        flags = _aligned(mask, X, image, "mask")
+        _add_mask(image, flags if flags.dtype == bool else flags > 0)
+    if sample_weight is not None:
+        _add_weights(image, _aligned(sample_weight, X, image, "sample_weight"))
     if spacing is not None:
         image.spacing = _as_spacing(spacing, image)
     return image
+
+
+def split_masked(array: Any) -> tuple[NDArray[Any], NDArray[np.bool_] | None]:
+    """Return values that the core can read, and the cells that are masked, if any may be."""
+    missing = None if np.ma.getmask(array) is np.ma.nomask else np.ma.getmaskarray(array)
+    return readable(np.asarray(np.ma.getdata(array))), missing
 
 
 def _on_graph(X: Any, channel_axis: Any, neighbors: Any, like: Schema | None) -> Image:
@@ -125,17 +138,17 @@ def _from_array(X: Any, channel_axis: Any) -> Image:
             "X is a data frame, so its neighbours are not known. Pass them as neighbors=, for "
             "instance sklearn.neighbors.kneighbors_graph(coordinates, 8)."
         )
-    array = np.asanyarray(stacked(X))
-    if array.dtype.kind not in "biuf" or array.ndim == 0 or array.size == 0:
+    array = X if is_lazy(X) else np.asanyarray(stacked(X))
+    if array.dtype.kind not in "biuf" or array.ndim == 0 or not array.size > 0:
         raise ValueError(
             f"X must be a non-empty array of real numbers, got {type(X).__name__} of shape "
             f"{array.shape} and dtype {array.dtype}."
         )
     axis = _channel_axis(channel_axis, array.shape)
     image = Image(None, Schema(1 if axis is None else array.shape[axis]), channel_axis=axis)
-    image.values = image.channels_last(readable(np.asarray(np.ma.getdata(array))))
-    if np.ma.getmask(array) is not np.ma.nomask:
-        image.missing = image.channels_last(np.ma.getmaskarray(array))
+    values, missing = (array, None) if is_lazy(array) else split_masked(array)
+    image.values = image.channels_last(values)
+    image.missing = None if missing is None else image.channels_last(missing)
     return image
 
 
@@ -148,7 +161,7 @@ def _from_xarray(X: Any, channel_axis: Any, like: Schema | None) -> tuple[Any, I
     axis = _channel_axis(channel_axis, X.shape, X.dims)
     dim = None if axis is None else X.dims[axis]
     X, schema = labelled.with_features_of(X, dim, like)
-    image = _from_array(labelled.masked(X), axis)
+    image = _from_array(labelled.masked(X, lazy_filler=None), axis)
     return X, replace(image, schema=schema, coords=labelled.coords_of(X, dim))
 
 
@@ -176,23 +189,41 @@ def _channel_axis(
     return int(channel_axis)
 
 
-def _aligned_mask(mask: Any, X: Any, image: Image) -> NDArray[np.bool_]:
-    if is_xarray(mask) and is_xarray(X):
+def _aligned(grid: Any, X: Any, image: Image, name: str) -> Any:
+    """Lay a mask or weights out as X is, with 0 for no data. They stay lazy beside a lazy image."""
+    if is_xarray(grid) and is_xarray(X):
         channels = None if image.coords is None else image.coords["feature_dim"]
-        # A mask's file has one band for all, whose label says nothing.
+        # Their file has one band for all, whose label says nothing.
         places = set(X.dims) - {channels}
-        lone = [dim for dim, size in mask.sizes.items() if size == 1 and dim not in places]
-        mask = follow(mask.squeeze(lone, drop=True), X, "mask")
-        absent = {dim: X.sizes[dim] for dim in places if dim not in mask.dims}
-        mask = mask.expand_dims(absent).transpose(*X.dims, missing_dims="ignore")
+        lone = [dim for dim, size in grid.sizes.items() if size == 1 and dim not in places]
+        grid = follow(grid.squeeze(lone, drop=True), X, name)
+        absent = {dim: X.sizes[dim] for dim in places if dim not in grid.dims}
+        grid = grid.expand_dims(absent).transpose(*X.dims, missing_dims="ignore")
     else:
-        mask = follow(mask, X, "mask")
-    if hasattr(mask, "iloc") and mask.ndim == 1 and mask.dtype.kind in "biuf":
-        mask = mask.to_numpy(float, na_value=0)
-    array = np.asarray(np.ma.filled(labelled.masked(mask) if is_xarray(mask) else stacked(mask), 0))
+        grid = follow(grid, X, name)
+    if is_lazy(grid) and not is_lazy(image.values):
+        grid = grid.compute()
+    if hasattr(grid, "iloc") and grid.ndim == 1 and grid.dtype.kind in "biuf":
+        grid = grid.to_numpy(float, na_value=0)
+    cells = labelled.masked(grid, lazy_filler=0) if is_xarray(grid) else stacked(grid)
+    if is_lazy(cells):
+        array = cells.map_blocks(np.ma.filled, 0, meta=np.ma.filled(cells._meta))
+    else:
+        array = np.asarray(np.ma.filled(cells, 0))
     if array.dtype.kind not in "biuf":
-        raise ValueError(f"mask must hold booleans or numbers, got dtype {array.dtype}.")
-    return array if array.dtype == bool else array > 0
+        raise ValueError(f"{name} must hold booleans or numbers, got dtype {array.dtype}.")
+    return array
+
+
+def _add_weights(image: Image, weights: Any) -> None:
+    if weights.ndim == 0:
+        weights = np.broadcast_to(weights, image.shape)
+    if weights.shape not in (image.shape, (1, *image.shape), (*image.shape, 1)):
+        raise ValueError(
+            f"sample_weight must have the image's shape {image.shape}, got {weights.shape}."
+        )
+    weights = weights.reshape(*image.shape, 1)
+    image.weights = weights.astype(float) if is_lazy(weights) else readable(weights)
 
 
 def _add_mask(image: Image, mask: NDArray[np.bool_]) -> None:

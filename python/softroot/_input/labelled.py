@@ -33,10 +33,11 @@ def require_array(X: Any) -> None:
         )
 
 
-def masked(X: Any, lazy_filler: float = np.nan) -> Any:
+def masked(X: Any, lazy_filler: float | None = np.nan) -> Any:
     """Return the values, masked where they are a declared fill value. Lazy ones take a filler.
 
     Once xarray has replaced that by NaN, it is in the encoding and no longer in the attributes.
+    With no filler, lazy values keep their type, in masked blocks.
     """
     declared = [X.attrs[name] for name in _FILL_ATTRIBUTES if X.attrs.get(name) is not None]
     fills = [fill for fill in np.hstack([[], *declared]).astype(float) if not np.isnan(fill)]
@@ -47,6 +48,8 @@ def masked(X: Any, lazy_filler: float = np.nan) -> Any:
     is_fill = np.isin(values, np.array(fills, values.dtype if values.dtype.kind == "f" else float))
     if not X.chunks:
         return np.ma.masked_array(values, is_fill) if is_fill.any() else values
+    if lazy_filler is None:
+        return values.map_blocks(np.ma.masked_array, is_fill, meta=np.ma.array(values._meta))
     return np.where(is_fill, lazy_filler, values)
 
 

@@ -21,6 +21,9 @@ class Table:
     index: Any = None  #: A pandas index of the rows.
     coords: Coords | None = None
     lazy_frame: Any = None  #: The Dask frame that the values come from.
+    known_labels: Any = None  #: Each point's cluster, or -1.
+    priors: Any = None
+    cluster_names: tuple[Any, ...] | None = None
 
     @property
     def float_type(self) -> type[np.floating]:

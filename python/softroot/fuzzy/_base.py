@@ -95,9 +95,7 @@ class FuzzyEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
             _check_square(X)
         wanted = self._wanted_outputs()
         table = self._read_training_data(X, sample_weight)
-        with running(self.n_threads, self.random_state, self.verbose) as run:
-            found = self._fit_table(table, run, wanted)
-        self._keep(table, *found)
+        self._keep(table, *self._run_fit(table, wanted))
         return self
 
     def fit_predict(
@@ -235,6 +233,10 @@ class FuzzyEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
             raise ValueError(f"An init array must hold numbers, got {self.init!r}.")
         return options | {"init": centers[:, None] if centers.ndim == 1 else centers}
 
+    def _run_fit(self, table: Table, wanted: tuple["_core.Output", ...]) -> tuple[Any, Any, Any]:
+        with running(self.n_threads, self.random_state, self.verbose) as run:
+            return self._fit_table(table, run, wanted)
+
     def _fit_table(
         self, table: Table, run: "_core.Run", wanted: tuple["_core.Output", ...]
     ) -> tuple[Model, "_core.FitReport", "_core.Outputs"]:
@@ -244,6 +246,7 @@ class FuzzyEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
             model, report, _ = fit(blocks, options, run, ())
             return model, report, {name: blocks.apply(model, name) for name in wanted}
         points = as_points(table.values, table.weights)
+        points["known_labels"], points["priors"] = table.known_labels, table.priors
         if not self.store_memberships:
             points["stream"] = True
         return fit(points, options, run, wanted)
@@ -274,6 +277,7 @@ class FuzzyEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
             n_features_in=table.schema.n_features,
             feature_names=table.schema.names,
             categories=table.schema.categories,
+            cluster_names=table.cluster_names,
             index=table.index,
             coords=table.coords,
             lazy_frame=table.lazy_frame,
@@ -317,7 +321,7 @@ class FuzzyEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
         model = self.result_.model
         if is_lazy(table.values):
             return _blocks_of(table).apply(model, output)
-        where = {"weights": table.weights, "heights": heights}
+        where = {"weights": table.weights, "heights": heights, "priors": table.priors}
         return apply_model(model, table.values, output, **where, n_threads=self.n_threads)[0]
 
 

@@ -1,11 +1,17 @@
 """Fuzzy c-means."""
 
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
 from numpy.typing import ArrayLike
 
 from softroot._estimator import FromResult
+from softroot._input import as_values
 from softroot._options import Auto, Init, Membership, Metric
 from softroot._run import RandomState
 from softroot.fuzzy._base import ColumnWeights, Floats, FuzzyEstimator
+from softroot.fuzzy._guided import GuidedEstimator
 
 
 class RuleAttributes(FuzzyEstimator):
@@ -16,7 +22,7 @@ class RuleAttributes(FuzzyEstimator):
     temperature_ = FromResult[float | None]()
 
 
-class FuzzyCMeans(RuleAttributes):
+class FuzzyCMeans(GuidedEstimator, RuleAttributes):
     """Fuzzy c-means: every point belongs to every cluster, to a degree.
 
     Minimises the sum over points and clusters of ``weight * membership**m * cost``, where the
@@ -36,6 +42,7 @@ class FuzzyCMeans(RuleAttributes):
     Attributes
     ----------
     {attributes}
+    {names_attribute}
     {noise_attributes}
 
     Examples
@@ -71,3 +78,67 @@ class FuzzyCMeans(RuleAttributes):
         verbose: bool = False,
     ) -> None:
         self._store_parameters(locals())
+
+    @classmethod
+    def from_centers(
+        cls, centers: ArrayLike, m: float = 2, *, metric: Metric = "euclidean"
+    ) -> Self:
+        """Make a fitted model from known centres, such as another study's or pure spectra.
+
+        Parameters
+        ----------
+        centers : array or data frame of shape (n_clusters, n_features)
+            They keep their order. A frame's columns are then required of new data, and an index of
+            text names the clusters.
+        m : float, default=2
+            The fuzzifier.
+        metric : str, default="euclidean"
+            Any that needs no scales from the data.
+
+        Returns
+        -------
+        FuzzyCMeans
+            Its own rows, in ``labels_`` and ``memberships_``, are the centres.
+        """
+        if np.ndim(centers) != 2:
+            raise ValueError(
+                f"centers must have shape (n_clusters, n_features), got {np.shape(centers)}."
+            )
+        values = np.array(as_values(centers), float)
+        if not np.isfinite(values).all() or len(np.unique(values, axis=0)) < len(values):
+            raise ValueError(f"centers must be finite and differ from each other, got {values}.")
+        model = cls(len(values), m=m, metric=metric, init=values)
+        traits = model._traits()
+        if traits["standardizes"] or traits["whitens"]:
+            raise ValueError(
+                f"metric={metric!r} takes its scales from the data, which centres alone do not "
+                "give. Scale the centres and X yourself, and use metric='euclidean'."
+            )
+        # Each centre is its own cluster's only point, so this fit moves it only by rounding.
+        result = model.fit(centers).result_
+        if not traits["angular"]:
+            result = replace(
+                result, model=result.model | {"centers": values}, cluster_centers=values
+            )
+        if result.index is not None and result.index.inferred_type == "string":
+            result = replace(result, cluster_names=tuple(result.index))
+        model.result_ = replace(result, feature_spreads=None)
+        return model
+
+    def unmix(self, X: ArrayLike) -> Floats:
+        """Express each row as a mixture of the centres, by fully constrained least squares.
+
+        Unlike memberships, these are the shares of a mixed pixel or sample. The metric must be
+        Euclidean, standardised, Mahalanobis, cosine or correlation. Of equally good mixtures, it
+        takes that of the nearest centres.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_clusters)
+            Non-negative, and each row sums to 1. NaN for rows with no data.
+        """
+        return self._apply(X, "fractions")

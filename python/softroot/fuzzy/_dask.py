@@ -28,17 +28,17 @@ class Blocks:
     def __init__(self, table: Table) -> None:
         self.n_features = table.schema.n_features
         self._rows, self._float_type = table.values, table.float_type
-        self._weights = () if table.weights is None else (table.weights,)
+        self._beside: tuple[Any, ...] = () if table.weights is None else (table.weights,)
 
     def total(self, request: "_core.Request") -> "_core.Tally":
         """Have every block answer the request, and merge the answers."""
         # The order of a sample's rows decides the seeds; that of sums changes only their rounding.
-        return self._reduce(partial(_answer, request), _merge, request["task"] == "sample")
+        return self._reduce(partial(_answer, request), merge_tallies, request["task"] == "sample")
 
     def apply(self, model: Model, output: "_core.Output") -> Any:
         """Return one of the model's outputs as a lazy array; the objective is computed."""
         if output == "objective":
-            return self._reduce(partial(_objective, model), _add)
+            return self._reduce(partial(_objective, model), add_objectives)
         shape = () if output in ("labels", "noise_memberships") else (n_clusters_of(model),)
         no_rows = np.empty((0, *shape), np.int32 if output == "labels" else self._float_type)
         return self._rows.map_blocks(
@@ -70,7 +70,7 @@ class Blocks:
     @cached_property
     def _keys_and_graph(self) -> tuple[list[tuple[Any, ...]], dict[Any, Any]]:
         """Optimise once, since that can take longer than a pass. Keys are given block by block."""
-        inputs = dask.optimize(self._rows, *self._weights)
+        inputs = dask.optimize(self._rows, *self._beside)
         keys = zip(*(flatten(array.__dask_keys__()) for array in inputs), strict=True)
         return list(keys), {key: task for array in inputs for key, task in array.dask.items()}
 
@@ -125,9 +125,11 @@ def _predict(model: Model, output: "_core.Output", no_rows: NDArray[Any], block:
     return apply_model(model, as_matrix(block), output, n_threads=1)[0]
 
 
-def _merge(*tallies: "_core.Tally") -> "_core.Tally":
+def merge_tallies(*tallies: "_core.Tally") -> "_core.Tally":
+    """Join the answers of some blocks."""
     return _core.merge_tallies(tallies)
 
 
-def _add(*objectives: float) -> float:
+def add_objectives(*objectives: float) -> float:
+    """Join the objectives of some blocks."""
     return sum(objectives)

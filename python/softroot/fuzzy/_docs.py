@@ -88,6 +88,9 @@ _ENTRIES = {
             Passes over the data in the run that was kept.
         converged_ : bool
             Whether that run met ``tol``.""",
+    "names_attribute": """
+        cluster_names_ : tuple or None
+            The classes of ``known_labels``, or the columns of ``priors``.""",
     "typicality_attributes": """
         typicalities_ : ndarray of shape (n_samples, n_clusters)
             From 0 to 1. Rows need not sum to 1: an outlier is typical of nothing.

@@ -64,6 +64,7 @@ def apply_model(
     *outputs: "_core.Output",
     weights: NDArray[Any] | None = None,
     heights: NDArray[Any] | None = None,
+    priors: NDArray[Any] | None = None,
     n_threads: int | None = None,
 ) -> list[Any]:
     """Get several outputs from one pass over an array or a CSR matrix."""
@@ -72,6 +73,8 @@ def apply_model(
     points = as_points(values, weights)
     if heights is not None:
         points["heights"] = heights
+    if priors is not None:
+        points["priors"] = priors
     with running(n_threads) as run:
         found = _core.predict_fuzzy(for_core(model), points, run, outputs)
     return [found[name] for name in outputs]

@@ -60,6 +60,11 @@ class FuzzyResult(Result):
         How often it moved clusters elsewhere, and how often that lowered the objective.
     n_searched_rows : int
         How many rows, or cells of rows, it ran on.
+    cluster_names : tuple or None
+        The classes of ``known_labels``, or the columns of ``priors``; None for a free cluster.
+    labelled_pull : float
+        The labelled rows' share of the pull on their centres: at least 0.5, or 1 if the other rows
+        would make them fit worse. 0 without ``known_labels``.
     coincident_clusters : tuple of tuple of int
         Groups of clusters that cannot be told apart. Empty for a sound fit.
     n_features_in : int
@@ -94,6 +99,8 @@ class FuzzyResult(Result):
     n_relocations: int = 0
     n_relocations_kept: int = 0
     n_searched_rows: int
+    cluster_names: tuple[Any, ...] | None = None
+    labelled_pull: float = 0.0
     coincident_clusters: tuple[tuple[int, ...], ...] = ()
     n_features_in: int
     feature_names: NDArray[np.object_] | None = None
@@ -202,11 +209,11 @@ class FuzzyResult(Result):
         if not is_lazy(u):
             return _top_clusters(u, n, threshold)
         both = u.map_blocks(
-            lambda block: np.hstack(_top_clusters(block, n, threshold), dtype=block.dtype),
-            chunks=(u.chunks[0], (2 * n,)),
+            lambda block: np.concatenate(_top_clusters(block, n, threshold), -1, dtype=block.dtype),
+            chunks=(*u.chunks[:-1], (2 * n,)),
             meta=u._meta,
         )
-        return both[:, :n].astype(np.int32), both[:, n:]
+        return both[..., :n].astype(np.int32), both[..., n:]
 
     def summary(
         self,
@@ -258,6 +265,8 @@ class FuzzyResult(Result):
         if self.lazy_frame is not None:
             return self._lazy_to_frame(threshold)
         columns: dict[str, Any] = {"label": labels}
+        if self.cluster_names is not None:
+            columns["name"] = np.fromiter([*self.cluster_names, None], object)[labels]
         for name, table in (("membership", self.memberships), ("typicality", self.typicalities)):
             if table is not None:
                 columns |= {f"{name}_{j}": table[..., j] for j in range(self.n_clusters)}
@@ -266,6 +275,8 @@ class FuzzyResult(Result):
         if not isinstance(labels, np.ndarray):
             import dask.dataframe as dd
 
+            if labels.ndim > 1:
+                raise ValueError("A lazy image is too large for a frame: use to_xarray().")
             series = [dd.from_dask_array(column, name) for name, column in columns.items()]
             return dd.concat(series, axis=1, ignore_unknown_divisions=True)
         index = self.index
@@ -297,6 +308,9 @@ class FuzzyResult(Result):
         dataset = to_dataset(coords, self._variables(coords["dims"], threshold))
         if self._feature_dim in dataset.dims and self.feature_names is not None:
             dataset = dataset.assign_coords({self._feature_dim: list(self.feature_names)})
+        if self.cluster_names is not None:
+            names = ["" if name is None else str(name) for name in self.cluster_names]
+            dataset = dataset.assign_coords(cluster_name=("cluster", names))
         return dataset.assign_coords(cluster=np.arange(self.n_clusters))
 
     def centers_frame(

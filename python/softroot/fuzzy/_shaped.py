@@ -6,11 +6,12 @@ from numpy.typing import ArrayLike, NDArray
 from softroot._estimator import FromResult
 from softroot._options import Auto, GathGevaForm, Init, Membership
 from softroot._run import RandomState
-from softroot.fuzzy._base import Floats, FuzzyEstimator
+from softroot.fuzzy._base import Floats
 from softroot.fuzzy._cmeans import RuleAttributes
+from softroot.fuzzy._guided import GuidedEstimator
 
 
-class GustafsonKessel(RuleAttributes):
+class GustafsonKessel(GuidedEstimator, RuleAttributes):
     """Fuzzy clusters of any elongation and direction, but of equal volume.
 
     Each cluster measures distance by its own covariance, scaled to a determinant of 1 (Gustafson
@@ -34,6 +35,7 @@ class GustafsonKessel(RuleAttributes):
     Attributes
     ----------
     {attributes}
+    {names_attribute}
     covariances_ : ndarray of shape (n_clusters, n_features, n_features)
         Each cluster's fuzzy covariance.
     {noise_attributes}
@@ -68,7 +70,7 @@ class GustafsonKessel(RuleAttributes):
         self._store_parameters(locals())
 
 
-class GathGeva(FuzzyEstimator):
+class GathGeva(GuidedEstimator):
     """Fuzzy clusters that differ in shape, volume and size.
 
     A point's cost is minus the logarithm of the cluster's Gaussian density times its share of the
@@ -92,6 +94,7 @@ class GathGeva(FuzzyEstimator):
     Attributes
     ----------
     {attributes}
+    {names_attribute}
     covariances_ : ndarray of shape (n_clusters, n_features, n_features)
         Each cluster's covariance.
     priors_ : ndarray of shape (n_clusters,)

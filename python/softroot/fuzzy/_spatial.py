@@ -11,8 +11,8 @@ from sklearn.utils import Tags
 
 from softroot import _core
 from softroot._estimator import FromResult
-from softroot._input import Image, as_image
-from softroot._options import Auto, Init, Membership, SpatialMethod, SpatialMetric
+from softroot._input import Image, add_knowledge, as_image, is_lazy
+from softroot._options import Auto, Covariance, Init, Membership, SpatialMethod, SpatialMetric
 from softroot._run import RandomState, running
 from softroot.fuzzy._base import Floats
 from softroot.fuzzy._cmeans import RuleAttributes
@@ -23,7 +23,15 @@ Spacing = ArrayLike | Mapping[Hashable, float] | None
 Class = TypeVar("Class", bound=type)
 
 # With the method and alpha, what a prediction needs beside the clusters.
-_SETTINGS = ("window", "connectivity", "include_center", "bias_degree", "max_iter", "tol")
+_SETTINGS = (
+    "window",
+    "connectivity",
+    "include_center",
+    "bias_degree",
+    "min_region",
+    "max_iter",
+    "tol",
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -37,7 +45,8 @@ class SpatialResult(FuzzyResult):
     alpha : float
         The weight that the neighbours were given.
     settings : dict
-        The estimator's other spatial parameters, as they were at the fit.
+        The estimator's other spatial parameters, as they were at the fit, and with a
+        ``bias_degree`` the image's brightness.
     spacing : tuple of float or None
         The pixel size that was given.
     on_graph : bool
@@ -110,7 +119,13 @@ class SpatialFuzzyCMeans(RuleAttributes):
         has one channel. An array of three or more axes must say which.
     bias_degree : int, optional
         Divide each channel by a polynomial field of this degree, estimated from the image. 2 or 3
-        suits MRI.
+        suits MRI. A weak or doubtful field is shrunk towards none.
+    covariance : {"gustafson-kessel", "gath-geva"}, optional
+        Give each cluster a covariance, as :class:`GustafsonKessel` or :class:`GathGeva` does. The
+        second also lets clusters differ in spread and size, as kinds of land cover do.
+    min_region : int, optional
+        A patch of one label with fewer points than this joins the neighbouring cluster that its
+        points most belong to. Memberships are left as they are.
     window : int, default=3
         On a grid, neighbours lie in a box of this odd width.
     connectivity : int or "auto", default="auto"
@@ -119,8 +134,9 @@ class SpatialFuzzyCMeans(RuleAttributes):
     include_center : bool, default=False
         Count each point among its own neighbours.
     {m}
-    metric : {"euclidean", "seuclidean", "mahalanobis"}, default="euclidean"
-        The last two are scaled by the points themselves, before any smoothing.
+    metric : {"euclidean", "seuclidean", "mahalanobis", "cosine"}, default="euclidean"
+        The middle two are scaled by the points themselves, before any smoothing. "cosine" compares
+        spectra whatever their brightness.
     {rule}
     {search}
     {accelerate}
@@ -129,6 +145,9 @@ class SpatialFuzzyCMeans(RuleAttributes):
     Attributes
     ----------
     {attributes}
+    {names_attribute}
+    covariances_ : ndarray of shape (n_clusters, n_channels, n_channels) or None
+        With ``covariance``: those of the pixels after blending with their neighbours.
     {noise_attributes}
     alpha_ : float
         The weight that the neighbours were given.
@@ -154,7 +173,10 @@ class SpatialFuzzyCMeans(RuleAttributes):
     result_: SpatialResult
     channel_axis: Hashable | None
     bias_degree: int | None
+    window: int
 
+    cluster_names_ = FromResult[tuple[Any, ...] | None]()
+    covariances_ = FromResult[Floats | None]()
     alpha_ = FromResult[float]()
     bias_field_ = FromResult[Floats | None]()
     corrected_image_ = FromResult[Floats | None]()
@@ -167,6 +189,8 @@ class SpatialFuzzyCMeans(RuleAttributes):
         alpha: float | Auto = "auto",
         channel_axis: int | Auto | Hashable | None = "auto",
         bias_degree: int | None = None,
+        covariance: Covariance | None = None,
+        min_region: int | None = None,
         window: int = 3,
         connectivity: int | Auto = "auto",
         include_center: bool = False,
@@ -196,6 +220,9 @@ class SpatialFuzzyCMeans(RuleAttributes):
         mask: ArrayLike | None = None,
         neighbors: Any = None,
         spacing: Spacing = None,
+        sample_weight: ArrayLike | None = None,
+        known_labels: ArrayLike | None = None,
+        priors: ArrayLike | None = None,
     ) -> Self:
         """Find the clusters.
 
@@ -204,7 +231,8 @@ class SpatialFuzzyCMeans(RuleAttributes):
         X : array or xarray, or a data frame with ``neighbors``
             An image of one to three axes beside its channels or, with ``neighbors``, a table of
             shape (n_samples, n_features). NaN, masked cells and an xarray's declared fill value
-            hold no data. Never changed.
+            hold no data. Never changed. A Dask array, or an xarray backed by one, is read chunk
+            by chunk, and the results are lazy.
         y : None
             Ignored.
         mask : array, optional
@@ -216,6 +244,13 @@ class SpatialFuzzyCMeans(RuleAttributes):
         spacing : sequence of float or dict, optional
             The size of a pixel along each axis, or each named dimension. Neighbours count less
             along the coarser ones.
+        sample_weight : array of the image's shape, optional
+            How much each point counts in the centres. It does not change its part as a neighbour.
+        known_labels : array of the image's shape, optional
+            The classes of some points, and -1 or a missing value for the rest, as for
+            :meth:`FuzzyCMeans.fit`.
+        priors : array of the image's shape and a last axis of clusters, optional
+            Non-negative factors of each point's memberships, such as a tissue atlas.
 
         Returns
         -------
@@ -223,17 +258,28 @@ class SpatialFuzzyCMeans(RuleAttributes):
         """
         if y is not None and neighbors is None:
             raise ValueError("The second argument, y, is not used. Pass a mask as mask=.")
-        image = as_image(X, self.channel_axis, mask, neighbors, spacing)
+        image = as_image(
+            X, self.channel_axis, mask, neighbors, spacing, sample_weight=sample_weight
+        )
+        add_knowledge(image, X, known_labels, priors, self.n_clusters)
         wanted, params = self._wanted_outputs(), self._options_for(image.schema)
         if self.bias_degree:
             wanted += ("bias_field", "corrected_image")
+        chunks = _chunks_of(image, self.window) if is_lazy(image.values) else None
         with running(self.n_threads, self.random_state, self.verbose) as run:
-            found = _core.fit_spatial(image.for_core(), params, run, wanted)
-        model, report, outputs, method, alpha = found
-        fields = {str(name): image.shaped(name, flat) for name, flat in outputs.items()} | {
+            found = _core.fit_spatial(chunks or image.for_core(), params, run, wanted)
+        model, report, outputs, method, alpha, brightness = found
+        settings = {name: np.asarray(params[name]).item() for name in _SETTINGS}
+        settings["brightness"] = tuple(brightness)
+        if chunks:
+            used = settings | {"method": method, "alpha": alpha}
+            arrays = {str(name): chunks.segment(model, used, name) for name in wanted}
+        else:
+            arrays = {str(name): image.shaped(name, flat) for name, flat in outputs.items()}
+        fields = arrays | {
             "spatial_method": method,
             "alpha": alpha,
-            "settings": {name: np.asarray(params[name]).item() for name in _SETTINGS},
+            "settings": settings,
             "spacing": image.spacing,
             "channel_axis": image.channel_axis,
             "on_graph": neighbors is not None,
@@ -249,9 +295,16 @@ class SpatialFuzzyCMeans(RuleAttributes):
         mask: ArrayLike | None = None,
         neighbors: Any = None,
         spacing: Spacing = None,
+        sample_weight: ArrayLike | None = None,
+        known_labels: ArrayLike | None = None,
+        priors: ArrayLike | None = None,
     ) -> NDArray[np.int32]:
         """Fit, and return a copy of ``labels_``. The parameters are those of :meth:`fit`."""
-        return self.fit(X, y, mask=mask, neighbors=neighbors, spacing=spacing).labels_.copy()
+        where: Any = {"mask": mask, "neighbors": neighbors, "spacing": spacing}
+        self.fit(
+            X, y, **where, sample_weight=sample_weight, known_labels=known_labels, priors=priors
+        )
+        return self.labels_.copy()
 
     def fit_transform(
         self,
@@ -261,11 +314,16 @@ class SpatialFuzzyCMeans(RuleAttributes):
         mask: ArrayLike | None = None,
         neighbors: Any = None,
         spacing: Spacing = None,
+        sample_weight: ArrayLike | None = None,
+        known_labels: ArrayLike | None = None,
+        priors: ArrayLike | None = None,
     ) -> Floats:
         """Fit, and then :meth:`transform`. The parameters are those of :meth:`fit`."""
-        return self.fit(X, y, mask=mask, neighbors=neighbors, spacing=spacing)._segment(
-            X, "distances", mask, neighbors, spacing
+        where: Any = {"mask": mask, "neighbors": neighbors, "spacing": spacing}
+        self.fit(
+            X, y, **where, sample_weight=sample_weight, known_labels=known_labels, priors=priors
         )
+        return self._segment(X, "distances", **where)
 
     def predict(
         self,
@@ -274,16 +332,18 @@ class SpatialFuzzyCMeans(RuleAttributes):
         mask: ArrayLike | None = None,
         neighbors: Any = None,
         spacing: Spacing = None,
+        priors: ArrayLike | None = None,
     ) -> NDArray[np.int32]:
         """Segment another image, or another table with its own ``neighbors``.
 
-        With a ``bias_degree``, the image is first corrected by a field of its own.
+        With a ``bias_degree``, the image is first corrected by a field of its own, and brought to
+        the brightness of the fitted one.
 
         Parameters
         ----------
         X : array or data frame
             Of any size, with the fitted channels. Those of an xarray are found by name.
-        mask, neighbors, spacing : optional
+        mask, neighbors, spacing, priors : optional
             As for :meth:`fit`. The spacing of the fit is the default for an image with as many
             axes.
 
@@ -292,7 +352,7 @@ class SpatialFuzzyCMeans(RuleAttributes):
         ndarray of the image's shape
             -1 outside the mask, for no data and for noise.
         """
-        return self._segment(X, "labels", mask, neighbors, spacing)
+        return self._segment(X, "labels", mask, neighbors, spacing, priors=priors)
 
     def predict_proba(
         self,
@@ -301,9 +361,10 @@ class SpatialFuzzyCMeans(RuleAttributes):
         mask: ArrayLike | None = None,
         neighbors: Any = None,
         spacing: Spacing = None,
+        priors: ArrayLike | None = None,
     ) -> Floats:
         """Give each point its memberships, along a last axis. See :meth:`predict`."""
-        return self._segment(X, "memberships", mask, neighbors, spacing)
+        return self._segment(X, "memberships", mask, neighbors, spacing, priors=priors)
 
     def transform(
         self,
@@ -319,6 +380,22 @@ class SpatialFuzzyCMeans(RuleAttributes):
         """
         return self._segment(X, "distances", mask, neighbors, spacing)
 
+    def unmix(
+        self,
+        X: ArrayLike,
+        *,
+        mask: ArrayLike | None = None,
+        neighbors: Any = None,
+        spacing: Spacing = None,
+    ) -> Floats:
+        """Give each point's fractions of the clusters, along a last axis. See :meth:`predict`.
+
+        It is :meth:`FuzzyCMeans.unmix` of the points blended with their neighbours. Mixed pixels
+        draw the centres together, so each is replaced by the median of its cluster's interior in
+        ``X``. Sum these, not the memberships, for a volume or an area.
+        """
+        return self._segment(X, "fractions", mask, neighbors, spacing)
+
     def score(
         self,
         X: ArrayLike,
@@ -329,15 +406,8 @@ class SpatialFuzzyCMeans(RuleAttributes):
         neighbors: Any = None,
         spacing: Spacing = None,
     ) -> float:
-        """Return minus the objective on ``X``. See :meth:`predict`.
-
-        ``sample_weight`` must be None. It is here because a pipeline always passes it.
-        """
-        if sample_weight is not None:
-            raise ValueError(
-                "A spatial model takes no sample_weight. To leave points out, pass mask=."
-            )
-        return -float(self._segment(X, "objective", mask, neighbors, spacing))
+        """Return minus the objective on ``X``. The parameters are those of :meth:`fit`."""
+        return -float(self._segment(X, "objective", mask, neighbors, spacing, sample_weight))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -346,27 +416,57 @@ class SpatialFuzzyCMeans(RuleAttributes):
         return tags
 
     def _read_image(
-        self, X: Any, mask: Any = None, neighbors: Any = None, spacing: Any = None
+        self,
+        X: Any,
+        mask: Any = None,
+        neighbors: Any = None,
+        spacing: Any = None,
+        sample_weight: Any = None,
+        priors: Any = None,
     ) -> Image:
         """Convert another image, which must have the fitted channels."""
         result = self._fitted()
         if result.on_graph and neighbors is None and self.channel_axis == "auto":
             raise ValueError("This model was fitted on a graph: pass the rows' own neighbors=.")
-        image = as_image(X, self.channel_axis, mask, neighbors, spacing, like=result._schema(self))
+        image = as_image(
+            X,
+            self.channel_axis,
+            mask,
+            neighbors,
+            spacing,
+            sample_weight=sample_weight,
+            like=result._schema(self),
+        )
+        add_knowledge(image, X, None, priors, result.n_clusters, result.cluster_names)
         if spacing is None and neighbors is None and len(result.spacing or ()) == len(image.shape):
             fitted, dims = (() if x.coords is None else x.coords["dims"] for x in (result, image))
             order = map(fitted.index, dims) if dims and set(dims) == set(fitted) else None
             image.spacing = tuple(result.spacing[i] for i in order or range(len(image.shape)))
         return image
 
-    def _segment(self, X: Any, output: "_core.Output", *where: Any) -> Any:
-        image = self._read_image(X, *where)
+    def _segment(self, X: Any, output: "_core.Output", *where: Any, **named: Any) -> Any:
+        image = self._read_image(X, *where, **named)
+        if is_lazy(image.values):
+            model, settings = for_core(self.result_.model), self._fitted_settings()
+            # One pixel shows at once whether the core can work chunk by chunk.
+            pixel: Any = {"values": np.full((1, self.n_features_in_), np.nan)}
+            pixel["placement"] = ([1], [0], [0], [1])
+            _core.predict_spatial(model, settings, pixel, {"n_threads": 1}, (output,))
+            return _chunks_of(image, settings["window"]).segment(model, settings, output)
         found = self._apply_to_image(image, output)[output]
         return found if output == "objective" else image.shaped(output, found)
 
-    def _apply_to_image(self, image: Image, *outputs: "_core.Output") -> "_core.Outputs":
+    def _fitted_settings(self) -> Any:
         result = self.result_
-        settings: Any = result.settings | {"method": result.spatial_method, "alpha": result.alpha}
+        return result.settings | {"method": result.spatial_method, "alpha": result.alpha}
+
+    def _apply_to_image(self, image: Image, *outputs: "_core.Output") -> "_core.Outputs":
+        model, settings = for_core(self.result_.model), self._fitted_settings()
         with running(self.n_threads) as run:
-            model = for_core(result.model)
             return _core.predict_spatial(model, settings, image.for_core(), run, outputs)
+
+
+def _chunks_of(image: Image, window: int) -> Any:
+    from softroot.fuzzy._chunks import Chunks  # Dask is optional, and slow to import.
+
+    return Chunks(image, window)

@@ -45,7 +45,9 @@ def describe(
     if contrasts is None or k <= _MOST_IN_DETAIL:
         sections = [[*format_table(table), *notes] if count_rows else []]
     else:
-        lines = format_table({x: table[x] for x in ("cluster", "size", "medoid") if x in table})
+        lines = format_table(
+            {x: table[x] for x in ("cluster", "size", "name", "medoid") if x in table}
+        )
         room = _LINE_WIDTH - len(lines[0]) - 2
         traits = ["set apart by", *(_in_brief(contrasts, j, room) for j in shown)]
         notes.append("centers_frame() has the centres, and centers_frame(top=5) these features")
@@ -91,6 +93,8 @@ def _heading(result: "FuzzyResult") -> list[str]:
 
 def _tally(k: int, labels: NDArray[Any], memberships: NDArray[Any] | None) -> dict[str, Any]:
     """Count one block of rows. Entry 0 of each vector is for the unassigned ones."""
+    labels = labels.ravel()
+    memberships = None if memberships is None else memberships.reshape(-1, k)
     bins = labels + 1
     tally: dict[str, Any] = {"sizes": np.bincount(bins, minlength=k + 1)}
     if memberships is None or not len(labels):
@@ -114,7 +118,7 @@ def _tallies(k: int, labels: Any, memberships: Any) -> list[dict[str, Any]]:
         blocks = None if memberships is None else memberships.to_delayed().ravel()
         tasks = (
             dask.delayed(_tally)(k, block, None if blocks is None else blocks[i])
-            for i, block in enumerate(labels.to_delayed())
+            for i, block in enumerate(labels.to_delayed().ravel())
         )
         return list(dask.compute(*tasks))
     flat = None if memberships is None else memberships.reshape(-1, k)
@@ -137,6 +141,12 @@ def _rows(result: "FuzzyResult") -> tuple[dict[str, Any], NDArray[Any], list[str
         "share": [f"{size / n:.1%}" for size in sizes],
     }
     notes = []
+    if result.cluster_names is not None:
+        table["name"] = ["-" if name is None else str(name) for name in result.cluster_names]
+    if result.labelled_pull == 1:
+        notes.append(
+            "Only the labelled rows place their centres: the others would lead them astray"
+        )
     if result.medoid_indices is not None:
         rows = result.medoid_indices
         table["medoid"] = [str(x) for x in (rows if result.index is None else result.index[rows])]

@@ -24,6 +24,7 @@ class Applied:
         self.model, self.k = self.result.model, self.result.n_clusters
         self.traits = self.result._traits
         self.precomputed = self.traits["precomputed"]
+        require_in_memory(X)
         # For some models a row's outputs depend on the rest of X, so all are found at once.
         self._whole: _core.Outputs = {}
         if isinstance(estimator, SpatialFuzzyCMeans):
@@ -32,7 +33,6 @@ class Applied:
         elif where:
             raise TypeError(f"{type(estimator).__name__} takes no {', '.join(where)}.")
         else:
-            require_in_memory(X)
             table = estimator._read(X)
             self.X = table.values
             if self.precomputed:

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <random>
 
-#include "fuzzy/spatial/coupling.hpp"
+#include "fuzzy/spatial/flicm/coupling.hpp"
 #include "testing.hpp"
 
 using namespace softroot;

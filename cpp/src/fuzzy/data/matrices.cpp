@@ -43,6 +43,13 @@ State inverse_of_lower(const RowMajor& lower) {
   return inverse;
 }
 
+State inverse_of_positive(const State& matrix) {
+  const auto lower = cholesky(matrix);
+  if (!lower) return State::Zero(matrix.rows(), matrix.cols());
+  const State inverse = inverse_of_lower(*lower);
+  return product(inverse.transpose(), inverse);
+}
+
 Eigensystem eigensystem(const State& symmetric) {
   const Eigen::SelfAdjointEigenSolver<State> solver(symmetric);
   return {solver.eigenvalues(), solver.eigenvectors()};

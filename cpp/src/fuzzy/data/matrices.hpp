@@ -37,6 +37,8 @@ State product(const RowMajor& a, const State& b);
 // L with L L' = matrix, from its lower half; or nothing, if it is not positive definite.
 std::optional<RowMajor> cholesky(const State& matrix);
 State inverse_of_lower(const RowMajor& lower);
+// Zero if the matrix is not positive definite.
+State inverse_of_positive(const State& matrix);
 
 struct Eigensystem {
   Eigen::VectorXd values;  // Rising.

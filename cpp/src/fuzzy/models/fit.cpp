@@ -8,10 +8,12 @@
 #include "fuzzy/geometries/catalog.hpp"
 #include "fuzzy/models/answer.hpp"
 #include "fuzzy/models/checks.hpp"
+#include "fuzzy/models/guided.hpp"
 #include "fuzzy/models/ordering.hpp"
 #include "fuzzy/models/possibilistic.hpp"
 #include "fuzzy/models/predict.hpp"
 #include "fuzzy/models/whitening.hpp"
+#include "fuzzy/pass/guidance.hpp"
 #include "fuzzy/search/auto_scales.hpp"
 #include "fuzzy/search/fuzzifier.hpp"
 #include "fuzzy/search/optimize.hpp"
@@ -20,10 +22,6 @@
 
 namespace softroot::fuzzy {
 namespace {
-
-Tally ask(const Data& data, const Request& request, Executor& executor) {
-  return data.source() ? data.source()->total(request) : answer(request, data.points(), executor);
-}
 
 bool needs_temperature(const Rule& rule) {
   return rule.rule == RuleKind::entropy && rule.temperature == 0;
@@ -94,6 +92,10 @@ void report_merged_clusters(const Problem& problem, const FitSpec& spec, const R
 
 }  // namespace
 
+Tally ask(const Data& data, const Request& request, Executor& executor) {
+  return data.source() ? data.source()->total(request) : answer(request, data.points(), executor);
+}
+
 FitSpec spec_for(const FuzzyOptions& options) {
   check_options(options);
   FitSpec spec;
@@ -106,6 +108,8 @@ ColumnStats stats_for_fit(const Data& data, const FuzzyModel& model, const Fuzzy
                           Executor& executor) {
   const Index k = options.n_clusters, d = data.n_features();
   check_rule(model);
+  check_guidance(data.points(), k);
+  if (traits_of(model).has_landmarks) refuse_guidance(data.points(), traits_of(model).name);
   Request request;
   request.model = model;
   const ColumnStats stats(ask(data, request, executor), d);
@@ -154,10 +158,17 @@ FuzzyFit solve(const Data& data, const ColumnStats& stats, const FitSpec& spec,
   const std::optional<State> kept =
       keep_groups(spec.groups, {model, traits, frame, spec.groups.points, executor}, spec.geometry,
                   k, rule, spec.auto_m);
-  auto [descent, distinct] =
-      kept ? Optimum{rows.refine(rule, starting_at(*kept), stopping_for(options))}
-           : optimize(rows, problem.starts, options, rule,
-                      spec.auto_m || needs_temperature(spec.model), fit.report);
+  const auto unguided = [&] {
+    return kept ? Optimum{rows.refine(rule, starting_at(*kept), stopping_for(options))}
+                : optimize(rows, problem.starts, options, rule,
+                           spec.auto_m || needs_temperature(spec.model), fit.report);
+  };
+  const auto guided = [&] {
+    const TiledData all({model, traits, frame, data.points(), executor}, spec.geometry);
+    const auto search = [&] { return unguided().descent.state; };
+    return Optimum{fit_guided(all, rows.sample(), options, rule, search, fit.report)};
+  };
+  auto [descent, distinct] = is_guided(data.points()) ? guided() : unguided();
   if (spec.second_rule)
     descent = go_possibilistic(rows, problem.pilot, spec, options, rule, std::move(descent.state));
 
@@ -185,9 +196,10 @@ void round_like_the_data(FuzzyModel& model, const ColumnStats& stats) {
 void finish(FuzzyFit& fit, const Data& data, const ColumnStats& stats, const FuzzyOptions& options,
             const Destination& out, Executor& executor) {
   round_like_the_data(fit.model, stats);
-  if (options.initial_centers.empty()) sort_clusters(fit);
+  if (options.initial_centers.empty() && !is_guided(data.points())) sort_clusters(fit);
   if (data.source()) return;
-  fit.report.objective = assign(fit.model, data.points(), stats, out, executor);
+  const double objective = assign(fit.model, data.points(), stats, out, executor);
+  if (!data.points().known_labels) fit.report.objective = objective;
 }
 
 FuzzyFit on_occupied_columns(const Data& data, const FuzzyOptions& options, const FitCall& call) {

@@ -24,6 +24,8 @@ struct FitSpec {
   std::optional<double> typicality_exponent;  // m, if empty.
 };
 
+Tally ask(const Data& data, const Request& request, Executor& executor);
+
 // With the checked options' m, or 2 to start from.
 FitSpec spec_for(const FuzzyOptions& options);
 
@@ -31,7 +33,7 @@ FitSpec spec_for(const FuzzyOptions& options);
 ColumnStats stats_for_fit(const Data& data, const FuzzyModel& model, const FuzzyOptions& options,
                           Executor& executor);
 
-// The objective is filled in only for a source.
+// The objective is filled in only for a source and for guided points.
 FuzzyFit solve(const Data& data, const ColumnStats& stats, const FitSpec& spec,
                const FuzzyOptions& options, Executor& executor);
 

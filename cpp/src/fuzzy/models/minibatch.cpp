@@ -12,6 +12,7 @@
 #include "fuzzy/models/options.hpp"
 #include "fuzzy/models/ordering.hpp"
 #include "fuzzy/models/predict.hpp"
+#include "fuzzy/pass/guidance.hpp"
 #include "fuzzy/pass/tiled_data.hpp"
 #include "runtime/checks.hpp"
 #include "runtime/dtypes.hpp"
@@ -23,6 +24,7 @@ namespace {
 
 FitSpec stream_spec(const Data& data, const MiniBatchOptions& options) {
   require_array(data, "A mini-batch fit", "takes its batches one after another");
+  refuse_guidance(data.points(), "a mini-batch fit");
   require(options.batch_size >= 1, "batch_size", options.batch_size, "at least 1");
   FitSpec spec = spec_for(data, options);
   if (const Traits& traits = traits_of(spec.model); !traits.mean_update) {

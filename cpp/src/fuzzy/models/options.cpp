@@ -113,6 +113,31 @@ FitSpec spec_for(const Data& data, const FuzzyCMeansOptions& options) {
   return spec;
 }
 
+FitSpec spec_for(const GustafsonKesselOptions& options) {
+  FitSpec spec = spec_for(static_cast<const FuzzyOptions&>(options));
+  require(options.shrinkage >= 0 && options.shrinkage <= 1, "shrinkage", options.shrinkage,
+          "from 0 to 1");
+  require(options.max_condition >= 1 && std::isfinite(options.max_condition), "max_condition",
+          options.max_condition, "a finite number of at least 1");
+  spec.model.kind = ModelKind::gustafson_kessel;
+  spec.model.shrinkage = options.shrinkage;
+  spec.model.max_condition = options.max_condition;
+  add_rule(spec, options, options);
+  return spec;
+}
+
+FitSpec spec_for(const GathGevaOptions& options) {
+  FitSpec spec = spec_for(static_cast<const FuzzyOptions&>(options));
+  require_fuzzy(spec, "Gath-Geva");
+  require_positive("ridge", options.ridge);
+  spec.auto_m = false;  // At m = 2 a cluster is as wide as its points, which cannot collapse it.
+  spec.model.kind = ModelKind::gath_geva;
+  spec.model.rule = options.form == GathGevaForm::classic ? RuleKind::gath_geva : RuleKind::entropy;
+  spec.model.temperature = spec.model.m - 1;
+  spec.model.ridge = options.ridge;
+  return spec;
+}
+
 }  // namespace fuzzy
 
 using namespace fuzzy;
@@ -122,28 +147,11 @@ FuzzyFit fit(const Data& data, const FuzzyCMeansOptions& options, const Destinat
 }
 
 FuzzyFit fit(const Data& data, const GustafsonKesselOptions& options, const Destination& out) {
-  FitSpec spec = spec_for(options);
-  require(options.shrinkage >= 0 && options.shrinkage <= 1, "shrinkage", options.shrinkage,
-          "from 0 to 1");
-  require(options.max_condition >= 1 && std::isfinite(options.max_condition), "max_condition",
-          options.max_condition, "a finite number of at least 1");
-  spec.model.kind = ModelKind::gustafson_kessel;
-  spec.model.shrinkage = options.shrinkage;
-  spec.model.max_condition = options.max_condition;
-  add_rule(spec, options, options);
-  return fit_spec(data, spec, options, out);
+  return fit_spec(data, spec_for(options), options, out);
 }
 
 FuzzyFit fit(const Data& data, const GathGevaOptions& options, const Destination& out) {
-  FitSpec spec = spec_for(options);
-  require_fuzzy(spec, "Gath-Geva");
-  require_positive("ridge", options.ridge);
-  spec.auto_m = false;  // At m = 2 a cluster is as wide as its points, which cannot collapse it.
-  spec.model.kind = ModelKind::gath_geva;
-  spec.model.rule = options.form == GathGevaForm::classic ? RuleKind::gath_geva : RuleKind::entropy;
-  spec.model.temperature = spec.model.m - 1;
-  spec.model.ridge = options.ridge;
-  return fit_spec(data, spec, options, out);
+  return fit_spec(data, spec_for(options), options, out);
 }
 
 FuzzyFit fit(const Data& data, const PossibilisticOptions& options, const Destination& out) {

@@ -5,6 +5,8 @@
 #include "fuzzy/geometries/catalog.hpp"
 #include "fuzzy/models/checks.hpp"
 #include "fuzzy/pass/assign.hpp"
+#include "fuzzy/pass/fractions.hpp"
+#include "fuzzy/pass/guidance.hpp"
 #include "runtime/checks.hpp"
 #include "runtime/memory.hpp"
 
@@ -13,13 +15,16 @@ namespace fuzzy {
 
 double assign(const FuzzyModel& model, const Points& points, const ColumnStats& stats,
               const Destination& out, Executor& executor) {
+  check_guidance(points, model.n_clusters());
+  if (has_typicalities(model)) refuse_guidance(points, "a possibilistic model");
   const Frame frame = choose_frame(stats, model, traits_of(model), model.n_clusters());
   const TiledData data({model, traits_of(model), frame, points, executor});
   const Prototypes prototypes = data.geometry().from_model();
   const auto costs_of = [&](const Tile& tile, Cursor& cursor) {
     return cursor.costs(tile, prototypes, is_absolute(model));
   };
-  return assign(data, costs_of, out);
+  return assign(data, costs_of, out,
+                out.fractions ? costs_between(data.geometry(), prototypes.state) : State());
 }
 
 }  // namespace fuzzy

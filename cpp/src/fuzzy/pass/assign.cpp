@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "fuzzy/data/frame.hpp"
+#include "fuzzy/pass/fractions.hpp"
+#include "fuzzy/pass/guidance.hpp"
 #include "runtime/checks.hpp"
 #include "runtime/dtypes.hpp"
 
@@ -82,7 +84,7 @@ void check_destination(const Destination& out, const Rule& rule) {
 }  // namespace
 
 double assign(const TiledData& data, const std::function<TileRow*(const Tile&, Cursor&)>& costs_of,
-              const Destination& out) {
+              const Destination& out, const State& between) {
   const FuzzyModel& model = data.geometry().model;
   const Frame& frame = data.geometry().frame;
   const Kernels& kernels = data.kernels();
@@ -113,6 +115,17 @@ double assign(const TiledData& data, const std::function<TileRow*(const Tile&, C
         kernels.affine(copy[j], length_unit, 0, count, copy[j]);
       }
       writer.write(copy, k, out.distances);
+    }
+    if (out.fractions) {
+      std::copy_n(rows, k, copy);
+      if (!cursor.unmixer) cursor.unmixer = std::make_shared<Unmixer>(between, kernels);
+      cursor.unmixer->unmix(copy, count);
+      writer.write(copy, k, out.fractions);
+    }
+    if (is_guided(data.points())) {
+      const TileGuide guide(data, tile, k);
+      guide.apply_priors(rule, rows);
+      guide.pin(rows);
     }
     std::copy_n(rows, k, copy);
     sums.objective += to_weights(kernels, rule, copy, k, *tile.weight, count, sums.shares);

@@ -13,6 +13,7 @@
 namespace softroot::fuzzy {
 
 class Cursor;
+class Unmixer;
 
 // Roughly how long an iteration takes, in multiplications of doubles.
 double iteration_work(const Geometry& geometry, Index n_rows, Index k);
@@ -26,7 +27,7 @@ class TiledData final : public PassSource {
   // Keeps the encoded tiles for later passes, where that is allowed and pays. Changes no result.
   void cache() const;
   // The same points, for passes in float that take the same states; or null, where there can be
-// none. It reads from this object.
+  // none. It reads from this object.
   std::unique_ptr<TiledData> in_float() const;
 
   const Points& points() const { return points_; }
@@ -59,8 +60,6 @@ class TiledData final : public PassSource {
  private:
   friend class Cursor;
 
-  
-
   template <class Body>
   void for_tiles_of(Index block, Index n_blocks, Index k, const Body& body) const;
 
@@ -74,7 +73,7 @@ class TiledData final : public PassSource {
   Index weight_row_ = -1, height_row_ = -1, observed_row_ = -1, stored_rows_;
   Buffer unit_weights_;  // Two rows: for a full tile and for the last.
   mutable Buffer cache_;
-const TiledData* in_double_ = nullptr;  // What in_float() made this from.
+  const TiledData* in_double_ = nullptr;  // What in_float() made this from.
 };
 
 // One thread's view of the data: reads tiles and holds the rows to work in.
@@ -87,6 +86,7 @@ class Cursor {
 
   // Each has rows_needed(k) rows, and the geometry's has its scratch_rows as well.
   ScratchArea cost_area, spare_area, geometry_area;
+  std::shared_ptr<Unmixer> unmixer;  // Made on first use, and kept from tile to tile.
 
   // Into the cost area, unless another is given. They include heights, and the scaling of partial
   // distances if `absolute`.
@@ -100,13 +100,13 @@ class Cursor {
 
  private:
   void load(Tile& tile, TileRow* out) const;
-void round_from_double(Index tile_index, int count, TileRow* out);
+  void round_from_double(Index tile_index, int count, TileRow* out);
 
   const TiledData& data_;
   const Geometry& geometry_;
   Index k_, load_size_;
   Scratch memory_;
-std::unique_ptr<Cursor> in_double_;
+  std::unique_ptr<Cursor> in_double_;
 
   [[maybe_unused]] FlushDenormals flush_denormals_;
 };

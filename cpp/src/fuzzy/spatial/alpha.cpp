@@ -13,6 +13,46 @@ namespace {
 
 // What is measured at each sampled point; NaN where it cannot be. All but the last are squares.
 enum Measure { kResidual, kNoise, kLikest, kOneStep, kTwoSteps, kAnyPair, kNeighbors, kMeasures };
+// In a row of measurements, those are followed by these. The values are in the metric.
+enum Extra { kPixel = kMeasures, kUnit, kValues };
+
+// Cuts the whole image into runs of `stride` pixels, and draws one from each.
+std::vector<Index> one_in_each_run(const Pixels& pixels, double stride) {
+  const auto start_of = [stride](Index run) { return static_cast<Index>(run * stride); };
+  std::vector<Index> picked;
+  for (const Span& span : pixels.spans) {
+    const Index first = pixels.pixel_in_whole(span.pixel), end = first + span.count;
+    for (auto run = static_cast<Index>(first / stride); start_of(run) < end; ++run) {
+      const Index at = start_of(run) + Random(0, run).below(start_of(run + 1) - start_of(run));
+      if (at >= first && at < end) picked.push_back(span.pixel + at - first);
+    }
+  }
+  return picked;
+}
+
+// The measures in the order of the pixels and in one unit, with a random pair made for each.
+Eigen::ArrayXXd gathered(const std::vector<double>& measurements, Index d) {
+  std::vector<const double*> rows;
+  double unit = 0;
+  for (std::size_t at = 0; at < measurements.size(); at += kValues + d) {
+    unit = std::max(unit, rows.emplace_back(&measurements[at])[kUnit]);
+  }
+  std::sort(rows.begin(), rows.end(), [](auto a, auto b) { return a[kPixel] < b[kPixel]; });
+  Eigen::ArrayXXd found(rows.size(), kMeasures);
+  Random random(0);
+  for (Index i = 0; i < found.rows(); ++i) {
+    const double *own = rows[i], *other = rows[random.below(found.rows())];
+    const double scale = own[kUnit] / unit, other_scale = other[kUnit] / unit;
+    for (int m = 0; m < kMeasures; ++m)
+      found(i, m) = own[m] * (m == kNeighbors ? 1 : scale * scale);
+    found(i, kAnyPair) = 0;
+    for (Index f = kValues; f < kValues + d; ++f) {
+      const double step = own[f] * scale - other[f] * other_scale;
+      if (step == step) found(i, kAnyPair) += step * step / 2;
+    }
+  }
+  return found;
+}
 
 // The mean, with the largest hundredth clipped so that a few wild values do not decide it.
 double clipped_mean(const Eigen::ArrayXd& column) {
@@ -35,8 +75,7 @@ class NoiseMeter {
         step_(own_.size()),
         sum_(own_.size()) {}
 
-  Eigen::Array<double, 1, kMeasures> measure(const Place& at, const Place& elsewhere,
-                                             Random& random) {
+  Eigen::Array<double, 1, kMeasures> measure(const Place& at, Random& random) {
     Eigen::Array<double, 1, kMeasures> found;
     found.setConstant(std::nan(""));
     pixels_.read_one(at, own_.data());
@@ -54,7 +93,6 @@ class NoiseMeter {
     found[kResidual] = square(sum_ /= total);
     found[kLikest] = likest < HUGE_VAL ? likest * static_cast<double>(neighbors_.size()) : 0;
     found[kNeighbors] = total * total / total_square;
-    if (step_to(elsewhere)) found[kAnyPair] = square(step_) / 2;
     if (!neighborhood_.is_graph()) found[kNoise] = checkerboard(at);
 
     Place walker = at;
@@ -66,6 +104,13 @@ class NoiseMeter {
       neighborhood_.find(walker, neighbors_);
     }
     return found;
+  }
+
+  // Of the point that was last measured.
+  void write_own(double* out) const {
+    const RowMajor& whitening = metric_.whitening;
+    for (Index r = 0; r < whitening.rows(); ++r) out[r] = whitening.row(r).dot(own_);
+    for (Index f = 0; f < metric_.factors.size(); ++f) out[f] = metric_.factors[f] * own_[f];
   }
 
  private:
@@ -112,20 +157,42 @@ class NoiseMeter {
 
 double default_alpha(const Neighborhood& neighborhood, const MetricMap& metric,
                      Executor& executor) {
+  const Index d = neighborhood.pixels.n_channels();
+  const double stride = noise_stride(neighborhood.pixels.n_points(), d);
+  return alpha_from(measure_noise(neighborhood, metric, stride, executor), d);
+}
+
+double noise_stride(Index n_points, Index n_channels) {
+  const Index most = std::clamp<Index>(n_points / 8, 4000, 30'000);
+  const Index size = std::clamp<Index>(100'000 / n_channels, 1000, most);
+  return std::max(static_cast<double>(n_points) / size, 1.0);
+}
+
+std::vector<double> measure_noise(const Neighborhood& neighborhood, const MetricMap& metric,
+                                  double stride, Executor& executor) {
   constexpr Index kPointsInTask = 500;
   const Pixels& pixels = neighborhood.pixels;
-  const Index size = std::clamp<Index>(pixels.n_points() / 8, 4000, 30'000);
-  const auto sample = pixels.sample(std::clamp<Index>(100'000 / pixels.n_channels(), 1000, size));
-  const auto n = static_cast<Index>(sample.size());
-  Eigen::ArrayXXd found(n, kMeasures);
-  executor.for_each((n - 1) / kPointsInTask + 1, [&](Index task, int) {
+  const std::vector<Index> sample = one_in_each_run(pixels, stride);
+  const Index n = static_cast<Index>(sample.size()), width = kValues + pixels.n_channels();
+  std::vector<double> rows(n * width);
+  executor.for_each((n + kPointsInTask - 1) / kPointsInTask, [&](Index task, int) {
     NoiseMeter meter(neighborhood, metric);
-    Random random(0, task);
     for (Index i = task * kPointsInTask; i < std::min(n, (task + 1) * kPointsInTask); ++i) {
-      const Place elsewhere = pixels.place_of(sample[random.below(n)]);
-      found.row(i) = meter.measure(pixels.place_of(sample[i]), elsewhere, random);
+      double* row = &rows[i * width];
+      const Index pixel = pixels.pixel_in_whole(sample[i]);
+      Random random(1, pixel);
+      Eigen::Array<double, 1, kMeasures>::Map(row) =
+          meter.measure(pixels.place_of(sample[i]), random);
+      row[kPixel] = static_cast<double>(pixel);
+      row[kUnit] = metric.unit;
+      meter.write_own(row + kValues);
     }
   });
+  return rows;
+}
+
+double alpha_from(const std::vector<double>& measurements, Index n_channels) {
+  const Eigen::ArrayXXd found = gathered(measurements, n_channels);
   const auto mean = [&](Measure measure) { return clipped_mean(found.col(measure)); };
 
   // Without cells, noise is what is left of the differences between points at no steps apart.

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
+#include "fuzzy/geometries/catalog.hpp"
 #include "runtime/checks.hpp"
 #include "runtime/memory.hpp"
 
@@ -126,6 +128,7 @@ class Mixer {
       Array::Map(out.channel<Real>(f) + first, n) =
           Array::Map(patch.values(f), n) + static_cast<Real>(share_) * Array::Map(shift(f), n);
     }
+    if (!out.points.heights) return;
     std::fill_n(squares_, n, 0);
     add_squares(shift(0), share_ * own_share_, n);
     if (method_ == SpatialMethod::fcm_s) add_spread(patch);
@@ -278,6 +281,26 @@ Signal::Signal(const Pixels& pixels, Index n, bool with_heights, Floats room, In
   });
   // It is laid out as tiles are, so a second copy would gain little.
   points.stream = n * d > 100'000;
+
+  const Image& image = pixels.image;
+  const Index n_priors = image.priors ? image.priors.channels : 0;
+  const Index width = bool(image.weights) + bool(image.known_labels) + n_priors;
+  if (width == 0) return;
+  annotations_ = Buffer(n * width * sizeof(double) + kStripBytes);
+  const double* next = annotations_.data<double>();
+  if (image.weights) points.weights = MatrixView(std::exchange(next, next + n), n);
+  if (image.known_labels) points.known_labels = MatrixView(std::exchange(next, next + n), n);
+  if (image.priors) points.priors = MatrixView(next, n, n_priors, 1, n);
+}
+
+void Signal::annotate(const Pixels& pixels, const Span& span, Index point) const {
+  double* column = annotations_.data<double>();
+  for (const GridView* grid :
+       {&pixels.image.weights, &pixels.image.known_labels, &pixels.image.priors}) {
+    for (Index f = 0; *grid && f < grid->channels; ++f, column += points.rows()) {
+      pixels.read_from(*grid, span, f, column + point);
+    }
+  }
 }
 
 Blender::Blender(const Neighborhood& neighborhood, const FuzzyModel& model, SpatialMethod method,
@@ -286,10 +309,11 @@ Blender::Blender(const Neighborhood& neighborhood, const FuzzyModel& model, Spat
       pixels_(neighborhood.pixels),
       metric_(pixels_, model),
       method_(method),
-      alpha_(alpha) {}
+      alpha_(alpha),
+      with_heights_(alpha > 0 && has_heights(traits_of(model))) {}
 
 Signal Blender::blend(const Block& block) const {
-  Signal signal(pixels_, block.n_points(), alpha_ > 0);
+  Signal signal(pixels_, block.n_points(), with_heights_);
   write(block, signal, block.first->point);
   return signal;
 }
@@ -299,7 +323,7 @@ Signal Blender::blend_all(Executor& executor, Floats room, Index room_size) cons
   require_memory((pixels_.single_precision() ? 4.0 : 8.0) * n * (pixels_.n_channels() + 1),
                  text("A working copy of ", n, " pixels"),
                  "Fit a part of the image, and predict the rest.");
-  Signal signal(pixels_, n, alpha_ > 0, room, room_size);
+  Signal signal(pixels_, n, with_heights_, room, room_size);
   executor.begin_stage("neighbours", n_blocks);
   executor.for_each(n_blocks, [&](Index block, int) {
     write(pixels_.blocks[block], signal, 0);
@@ -311,6 +335,7 @@ Signal Blender::blend_all(Executor& executor, Floats room, Index room_size) cons
 // `first` is the point that `out` starts with.
 void Blender::write(const Block& block, const Signal& out, Index first) const {
   const Index d = pixels_.n_channels();
+  for (const Span& span : block) out.annotate(pixels_, span, span.point - first);
   with_precision(pixels_.single_precision(), [&](auto real) {
     using Real = decltype(real);
     if (alpha_ == 0) {

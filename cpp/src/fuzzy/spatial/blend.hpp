@@ -1,6 +1,7 @@
 // FCM_S and its mean and median forms as plain points: each pixel is blended with its neighbours,
 // and what that takes out of its costs is the same for every cluster, so it becomes a height.
-// The costs are those of the papers over 1 + alpha.
+// The costs are those of the papers over 1 + alpha. Under cosine or a covariance there is no such
+// constant, and a pixel simply costs what its blend does.
 #pragma once
 
 #include "fuzzy/spatial/neighborhood.hpp"
@@ -16,7 +17,12 @@ struct MetricMap {
   RowMajor whitening;  // Takes the place of the factors if it is not empty.
 };
 
-// Points stored one channel after another.
+// Whether the cost is one squared distance for all clusters, so that blending leaves heights.
+inline bool has_heights(const Traits& traits) {
+  return traits.squared && traits.has_plain_centers();
+}
+
+// Points stored one channel after another, with the image's weights, labels and priors.
 class Signal {
  public:
   // It is kept in `room`, an array of `room_size` numbers, if it fits there.
@@ -31,8 +37,11 @@ class Signal {
     return static_cast<Real*>(data_) + f * points.dense.col_stride;
   }
 
+  // Copies those three for a span, whose first point is this one here.
+  void annotate(const Pixels& pixels, const Span& span, Index point) const;
+
  private:
-  Buffer memory_;
+  Buffer memory_, annotations_;
   void* data_;
 };
 
@@ -53,6 +62,7 @@ class Blender {
   MetricMap metric_;
   SpatialMethod method_;
   double alpha_;
+  bool with_heights_;
 };
 
 }  // namespace softroot::fuzzy::spatial

@@ -22,6 +22,7 @@ void blank(const SpatialDestination& out, Index first, Index end, Index k, Index
   fill(out.memberships, k);
   fill(out.noise_memberships, 1);
   fill(out.distances, k);
+  fill(out.fractions, k);
   fill(out.bias_field, d);
   fill(out.corrected_image, d);
   if (out.labels) std::fill(out.labels + first, out.labels + end, -1);

@@ -30,14 +30,46 @@ std::string tuple_of(const std::vector<Index>& shape) {
   return tuple_of(shape.data(), shape.size());
 }
 
-void check_flags(const GridView& flags, const char* name, const GridView& values, Index channels) {
+void check_grid(const GridView& flags, const char* name, const GridView& values, Index channels) {
   if (!flags) return;
   if (flags.shape != values.shape || flags.strides.size() != flags.shape.size() ||
       flags.channels != channels) {
     refuse(name, " must have the image's shape ", tuple_of(values.shape), " and ", channels,
            " channels, got ", tuple_of(flags.shape), " and ", flags.channels, ".");
   }
-  if (flags.dtype != Dtype::u8) refuse(name, " must hold unsigned bytes or bools.");
+}
+
+void check_flags(const GridView& flags, const char* name, const GridView& values, Index channels) {
+  check_grid(flags, name, values, channels);
+  if (flags && flags.dtype != Dtype::u8) refuse(name, " must hold unsigned bytes or bools.");
+}
+
+void check_placement(const Placement& placement, const std::vector<Index>& shape) {
+  const auto& [whole, origin, first, end] = placement;
+  bool fits = true;
+  for (const auto* numbers : {&whole, &origin, &first, &end})
+    fits &= numbers->size() == shape.size();
+  for (std::size_t a = 0; fits && a < shape.size(); ++a) {
+    fits =
+        origin[a] >= 0 && origin[a] + shape[a] <= whole[a] && first[a] >= 0 && end[a] <= shape[a];
+  }
+  if (fits) return;
+  refuse("A chunk of shape ", tuple_of(shape), " cannot lie at ", tuple_of(origin), " in ",
+         tuple_of(whole), " and own the pixels from ", tuple_of(first), " to ", tuple_of(end), ".");
+}
+
+// With three axes.
+Place padded(const std::vector<Index>& numbers, Index filler) {
+  Place place{filler, filler, filler};
+  std::copy_backward(numbers.begin(), numbers.end(), place.end());
+  return place;
+}
+
+// Files mark no data with the largest float or double, often rounded to two digits. No instrument
+// measures either.
+bool is_no_data_marker(double value) {
+  const double size = std::abs(value);
+  return ((size > 3.39e38) & (size < 3.41e38)) | (size > 1.69e308);
 }
 
 void check_views(const Image& image) {
@@ -54,6 +86,10 @@ void check_views(const Image& image) {
   }
   check_flags(image.mask, "mask", values, 1);
   check_flags(image.missing, "missing", values, values.channels);
+  check_grid(image.weights, "sample_weight", values, 1);
+  check_grid(image.known_labels, "known_labels", values, 1);
+  check_grid(image.priors, "priors", values, image.priors.channels);
+  if (image.placement) check_placement(*image.placement, values.shape);
 }
 
 // The rest of the line from `place` on, as a table of pixels and channels.
@@ -94,7 +130,7 @@ void for_each_run(const std::uint8_t* flags, Index size, const Body& body) {
 
 Pixels::Pixels(const Image& source, const Traits& traits, Executor& executor) : image(source) {
   check_views(image);
-  std::copy_backward(image.values.shape.begin(), image.values.shape.end(), shape.end());
+  shape = padded(image.values.shape, 1);
 
   const Index n_lines = shape[0] * shape[1], in_line = (shape[2] - 1) / Span::kLongest + 1;
   const Index n_pieces = n_lines * in_line;
@@ -123,7 +159,64 @@ Pixels::Pixels(const Image& source, const Traits& traits, Executor& executor) : 
   }
   std::partial_sum(first_span_of_line_.begin(), first_span_of_line_.end(),
                    first_span_of_line_.begin());
+  if (image.placement) leave_out_halo();
   find_blocks();
+}
+
+void Pixels::leave_out_halo() {
+  const Place first = padded(image.placement->first, 0), end = padded(image.placement->end, 1);
+  with_halo_.swap(spans);
+  for (const Span& span : with_halo_) {
+    const auto [z, y, x] = place_of(span.pixel);
+    const Index from = std::max(x, first[2]), to = std::min(x + span.count, end[2]);
+    if (z < first[0] || z >= end[0] || y < first[1] || y >= end[1] || from >= to) continue;
+    spans.push_back({n_points(), span.pixel + from - x, to - from});
+  }
+}
+
+Index Pixels::pixel_in_whole(Index pixel) const {
+  if (!image.placement) return pixel;
+  const Place whole = padded(image.placement->whole_shape, 1), at = place_of(pixel);
+  const Place origin = padded(image.placement->origin, 0);
+  return ((origin[0] + at[0]) * whole[1] + origin[1] + at[1]) * whole[2] + origin[2] + at[2];
+}
+
+std::string Pixels::name_of_pixel(Index pixel) const {
+  const std::size_t n_axes = image.values.shape.size();
+  Place at = place_of(pixel);
+  for (std::size_t a = 0; image.placement && a < n_axes; ++a) {
+    at[3 - n_axes + a] += image.placement->origin[a];
+  }
+  return tuple_of(at.data() + 3 - n_axes, n_axes);
+}
+
+void Pixels::keep_directions(Executor& executor) {
+  constexpr Index kSpansInTask = 64;
+  const std::vector<Span>& all = readable();
+  const auto n = static_cast<Index>(all.size());
+  std::vector<double> inverses(image.values.size(), 1);
+  executor.for_each((n + kSpansInTask - 1) / kSpansInTask, [&](Index task, int) {
+    double values[Span::kLongest], largest[Span::kLongest], squares[Span::kLongest];
+    for (Index s = task * kSpansInTask; s < std::min(n, (task + 1) * kSpansInTask); ++s) {
+      const Index pixel = all[s].pixel, count = all[s].count;
+      const auto channel = [&](Index f) {
+        read(place_of(pixel), count, f, values);
+        return Eigen::ArrayXd::Map(values, count);
+      };
+      // First by the largest channel, so that a faint pixel's squares do not underflow.
+      auto top = Eigen::ArrayXd::Map(largest, count).setZero();
+      auto sum = Eigen::ArrayXd::Map(squares, count).setZero();
+      for (Index f = 0; f < n_channels(); ++f) top = top.max(channel(f).abs());
+      for (Index f = 0; f < n_channels(); ++f) sum += (channel(f) / top).square();
+      Eigen::ArrayXd::Map(&inverses[pixel], count) = (top * sum.sqrt()).inverse();
+    }
+  });
+  for (Index pixel = 0; pixel < image.values.size(); ++pixel) {
+    if (std::isfinite(inverses[pixel])) continue;
+    refuse("X is 0 in every channel at ", name_of_pixel(pixel),
+           ", which has no direction for metric='cosine'. Leave such points out with mask=.");
+  }
+  inverse_lengths_ = std::move(inverses);
 }
 
 void Pixels::scan(Index first_pixel, Index count, const Traits& traits,
@@ -142,9 +235,9 @@ void Pixels::scan(Index first_pixel, Index count, const Traits& traits,
     std::fill_n(n_observed, length, 0);
     for (Index f = 0; f < n_channels(); ++f) {
       read({start[0], start[1], start[2] + first}, length, f, values);
-      // Infinity less itself is NaN, which stays in the count.
+      // A marker or an infinity leaves NaN in the count.
       for (Index i = 0; i < length; ++i) {
-        const double one = values[i] - values[i] + 1;
+        const double one = is_no_data_marker(values[i]) ? kNan<double> : 1;
         n_observed[i] += values[i] == values[i] ? one : 0;
       }
     }
@@ -152,11 +245,16 @@ void Pixels::scan(Index first_pixel, Index count, const Traits& traits,
       if (n_observed[i] == n_channels()) continue;
       inside[first + i] = n_observed[i] > 0;
       if (n_observed[i] == 0 || (n_observed[i] > 0 && traits.allows_partial_rows)) continue;
-      const Place at = place_of(first_pixel + first + i);
-      const std::size_t n_axes = image.values.shape.size();
-      const std::string place = tuple_of(at.data() + 3 - n_axes, n_axes);
-      if (std::isnan(n_observed[i])) {
-        refuse("X holds infinity at ", place, ". Values must be finite; NaN marks no data.");
+      const std::string place = name_of_pixel(first_pixel + first + i);
+      for (Index f = 0; f < n_channels(); ++f) {
+        double value;
+        read(place_of(first_pixel + first + i), 1, f, &value);
+        if (std::isinf(value)) {
+          refuse("X holds infinity at ", place, ". Values must be finite; NaN marks no data.");
+        }
+        if (!is_no_data_marker(value)) continue;
+        refuse("X holds ", value, " at ", place,
+               ", which files use to mark no data. Replace it by NaN, or leave it out with mask=.");
       }
       refuse("X lacks some of its channels at ", place, ", and ", traits.name,
              " cannot use part of a point. Mask such points, or use metric='seuclidean'.");
@@ -199,8 +297,9 @@ void Pixels::find_blocks() {
 }
 
 bool Pixels::is_inside(const Place& place) const {
+  const Box reach = image.placement ? Box{{}, shape} : bounds;
   for (int axis = 0; axis < 3; ++axis) {
-    if (place[axis] < bounds.first[axis] || place[axis] >= bounds.end[axis]) return false;
+    if (place[axis] < reach.first[axis] || place[axis] >= reach.end[axis]) return false;
   }
   return !image.mask || *bytes_of(line_from(image.mask, place));
 }
@@ -238,6 +337,17 @@ void Pixels::read(const Place& start, Index count, Index channel, Real* out) con
     bias->along(start, count, channel, field);
     for (Index i = 0; i < count; ++i) out[i] /= static_cast<Real>(field[i]);
   }
+  if (inverse_lengths_.empty()) return;
+  const double* factors = &inverse_lengths_[pixel_at(start)];
+  for (Index i = 0; i < count; ++i) out[i] = static_cast<Real>(out[i] * factors[i]);
+}
+
+void Pixels::read_from(const GridView& grid, const Span& span, Index channel, double* out) const {
+  const MatrixView line = line_from(grid, place_of(span.pixel));
+  visit(line, [&](auto* data) {
+    data += channel * line.col_stride;
+    for (Index i = 0; i < span.count; ++i) out[i] = static_cast<double>(data[i * line.row_stride]);
+  });
 }
 
 template <class Real>
@@ -248,9 +358,9 @@ void Pixels::read(const Box& box, Index channel, Real* out) const {
       if (z >= 0 && z < shape[0] && y >= 0 && y < shape[1]) {
         const Index line = z * shape[1] + y, origin = line * shape[2];
         const Index first = origin + box.first[2], end = origin + box.end[2];
-        const Span* last = spans.data() + first_span_of_line_[line + 1];
+        const Span* last = readable().data() + first_span_of_line_[line + 1];
         const Span* span =
-            std::partition_point(spans.data() + first_span_of_line_[line], last,
+            std::partition_point(readable().data() + first_span_of_line_[line], last,
                                  [&](const Span& s) { return s.pixel + s.count <= first; });
         for (; span < last && span->pixel < end; ++span) {
           const Index from = std::max(span->pixel, first);
@@ -268,7 +378,7 @@ void Pixels::read(const Box& box, Index channel, Real* out) const {
 void Pixels::read_one(const Place& place, double* out) const {
   if (!is_inside(place)) {
     std::fill_n(out, n_channels(), kNan<double>);
-  } else if (image.missing || bias) {
+  } else if (image.missing || bias || !inverse_lengths_.empty()) {
     for (Index f = 0; f < n_channels(); ++f) read(place, 1, f, out + f);
   } else {
     const MatrixView line = line_from(image.values, place);
@@ -287,6 +397,9 @@ void Pixels::read_rows(const std::vector<Index>& rows, Real* out) const {
         return row < 0 ? kNan<Real> : static_cast<Real>(data[row * table.row_stride]);
       });
     });
+    for (std::size_t i = 0; !inverse_lengths_.empty() && i < rows.size(); ++i) {
+      if (rows[i] >= 0) out[i] = static_cast<Real>(out[i] * inverse_lengths_[rows[i]]);
+    }
     const auto hide = [&](const GridView& grid, Index channel, bool when) {
       if (!grid) return;
       const MatrixView flags = line_from(grid, {});

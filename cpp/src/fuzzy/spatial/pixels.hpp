@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "fuzzy/pass/geometry.hpp"
-#include "fuzzy/spatial/field.hpp"
+#include "fuzzy/spatial/bias/field.hpp"
 #include "softroot/spatial.hpp"
 
 namespace softroot::fuzzy::spatial {
@@ -41,10 +41,13 @@ class Pixels {
 
   const Image& image;
   Place shape{1, 1, 1};
-  Box bounds;  // Of the points.
-  std::vector<Span> spans;
+  Box bounds;               // Of the points.
+  std::vector<Span> spans;  // Without a chunk's halo.
   std::vector<Block> blocks;
   std::optional<Field> bias;  // Once set, values are divided by it as they are read.
+
+  // From now on, each pixel is read at a length of 1, so that its direction alone is blended.
+  void keep_directions(Executor& executor);
 
   Index n_points() const { return spans.empty() ? 0 : spans.back().point + spans.back().count; }
   Index n_channels() const { return image.values.channels; }
@@ -55,6 +58,8 @@ class Pixels {
     return {line / shape[1], line % shape[1], pixel % shape[2]};
   }
   Index pixel_at(const Place& at) const { return (at[0] * shape[1] + at[1]) * shape[2] + at[2]; }
+  // In the whole image, if this is a chunk.
+  Index pixel_in_whole(Index pixel) const;
   bool is_inside(const Place& place) const;
   const Span* span_of(Index point) const;
   // The pixels of at most `size` points, spread evenly. Always the same ones.
@@ -63,6 +68,8 @@ class Pixels {
   // Part of a span.
   template <class Real>
   void read(const Place& start, Index count, Index channel, Real* out) const;
+  // The same of another grid of the image's shape.
+  void read_from(const GridView& grid, const Span& span, Index channel, double* out) const;
   // A box, which may reach beyond the image.
   template <class Real>
   void read(const Box& box, Index channel, Real* out) const;
@@ -74,8 +81,13 @@ class Pixels {
 
  private:
   void scan(Index first_pixel, Index count, const Traits& traits, std::vector<Span>& found) const;
+  void leave_out_halo();
   void find_blocks();
+  std::string name_of_pixel(Index pixel) const;
+  const std::vector<Span>& readable() const { return image.placement ? with_halo_ : spans; }
 
+  std::vector<Span> with_halo_;
+  std::vector<double> inverse_lengths_;  // Of each pixel, after keep_directions().
   std::vector<Index> first_span_of_line_;
 };
 

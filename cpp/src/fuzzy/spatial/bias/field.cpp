@@ -1,4 +1,4 @@
-#include "fuzzy/spatial/field.hpp"
+#include "fuzzy/spatial/bias/field.hpp"
 
 #include <algorithm>
 
@@ -19,7 +19,7 @@ Eigen::MatrixXd legendre(Index n, int degree) {
 
 }  // namespace
 
-Field::Field(const Box& box, int degree, Index n_channels) : box_(box) {
+Field::Field(const Box& box, int degree, Index n_channels) : gains(n_channels, 1), box_(box) {
   for (int axis = 0; axis < 3; ++axis) polynomials_[axis] = legendre(box.length(axis), degree);
   for (int a = 0; a < polynomials_[0].cols(); ++a) {
     for (int b = 0; b < polynomials_[1].cols(); ++b) {
@@ -28,6 +28,9 @@ Field::Field(const Box& box, int degree, Index n_channels) : box_(box) {
       }
     }
   }
+  std::stable_sort(terms_.begin(), terms_.end(), [](const auto& a, const auto& b) {
+    return a[0] + a[1] + a[2] < b[0] + b[1] + b[2];
+  });
   coefficients.setZero(n_terms(), n_channels);
   coefficients.row(0).setOnes();
 }
@@ -52,7 +55,7 @@ void Field::along(const Place& start, Index count, Index channel, double* out) c
   for (Index c = 1; c < polynomials_[2].cols(); ++c) {
     values += on_line[c] * polynomials_[2].col(c).segment(start[2] - box_.first[2], count);
   }
-  values = values.cwiseMax(kLeast);
+  values = gains[channel] * values.cwiseMax(kLeast);
 }
 
 }  // namespace softroot::fuzzy::spatial

@@ -1,7 +1,8 @@
-// Light blending suits detailed images, such as brains. Under heavy noise it leaves the classes of
-// large, flat regions overlapping, and a field then absorbs them. Those take a wide mean. It turns
-// each edge into a ramp that would pass for bias too, so only the flattest windows are kept.
-#include "fuzzy/spatial/denoise.hpp"
+// Light blending suits detailed images, such as brains. Under heavy noise it leaves
+// the classes of large, flat regions overlapping, and a field then absorbs them. Those take a wide
+// mean. It turns each edge into a ramp that would pass for bias too, so only the flattest windows
+// are kept.
+#include "fuzzy/spatial/bias/denoise.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -9,7 +10,8 @@
 namespace softroot::fuzzy::spatial {
 namespace {
 
-constexpr double kLeastAlpha = 0.3;  // Below this, denoising is not worth its time.
+constexpr double kLeastAlpha = 0.3;  // Below this, no wide mean is needed.
+constexpr double kLightBlend = 0.3;  // The small mean's share, unless the noise asks for more.
 constexpr double kKeptShare = 0.6;
 // Regions are flat if a quarter of the windows slope at most this much more than noise makes them.
 constexpr double kFlatSlope = 1.3;
@@ -91,19 +93,18 @@ Eigen::MatrixXd read_denoised(const Neighborhood& neighborhood, const std::vecto
   const Pixels& pixels = neighborhood.pixels;
   RowMajor values(places.size(), pixels.n_channels());
   for (Index i = 0; i < values.rows(); ++i) pixels.read_one(places[i], values.row(i).data());
-  if (alpha < kLeastAlpha) return values;
-
-  Eigen::MatrixXd widest;
-  for (const Index size : {1, 2}) {
-    const Windows box =
-        look_around(pixels, places, values, box_of(size, neighborhood.reach), executor);
+  const auto look = [&](Index size) {
+    return look_around(pixels, places, values, box_of(size, neighborhood.reach), executor);
+  };
+  Windows box = look(1);
+  Eigen::MatrixXd denoised = values + std::max(kLightBlend, alpha / (1 + alpha)) * box.shifts;
+  for (Index size = 1; size <= 2 && alpha >= kLeastAlpha; ++size) {
+    if (size > 1) box = look(size);
     if (!(quantile(box.slopes, 0.25) < kFlatSlope * quantile(box.chance_slopes, 0.25))) break;
     const auto kept = (box.slopes <= quantile(box.slopes, kKeptShare)).eval();
-    widest = kept.replicate(1, values.cols()).select(values + box.shifts, std::nan(""));
+    denoised = kept.replicate(1, values.cols()).select(values + box.shifts, std::nan(""));
   }
-  if (widest.size() > 0) return widest;
-  const Windows near = look_around(pixels, places, values, neighborhood.stencil, executor);
-  return values + alpha / (1 + alpha) * near.shifts;
+  return denoised;
 }
 
 }  // namespace softroot::fuzzy::spatial

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fuzzy/pass/tiled_data.hpp"
-#include "fuzzy/spatial/coupling.hpp"
+#include "fuzzy/spatial/flicm/coupling.hpp"
 
 namespace softroot::fuzzy::spatial {
 

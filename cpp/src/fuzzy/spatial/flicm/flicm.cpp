@@ -1,4 +1,4 @@
-#include "fuzzy/spatial/flicm.hpp"
+#include "fuzzy/spatial/flicm/flicm.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -11,7 +11,7 @@
 #include "fuzzy/models/ordering.hpp"
 #include "fuzzy/pass/assign.hpp"
 #include "fuzzy/solve/driver.hpp"
-#include "fuzzy/spatial/membership_store.hpp"
+#include "fuzzy/spatial/flicm/membership_store.hpp"
 #include "fuzzy/spatial/output.hpp"
 #include "runtime/block_sum.hpp"
 
@@ -36,7 +36,7 @@ class Sweeps final : public PassSource {
         kernels_(data_.kernels()),
         rule_(rescaled(model.clusters, 1 / data_.geometry().cost_unit)),
         fused_(rule_.m == 2 && !has_noise(rule_) && data_.geometry().traits.euclidean &&
-               !frame_.has_partial_rows && k_ <= Flicm::kMostClusters &&
+               !frame_.has_partial_rows && !points.weights && k_ <= Flicm::kMostClusters &&
                points.cols() <= Flicm::kMostChannels && points.dtype() == kernels_.dtype),
         coupling_(neighborhood, *model.alpha),
         store_(coupling_, data_, k_, n_kept(), room),

@@ -1,4 +1,4 @@
-#include "fuzzy/spatial/membership_store.hpp"
+#include "fuzzy/spatial/flicm/membership_store.hpp"
 
 #include <algorithm>
 #include <memory>

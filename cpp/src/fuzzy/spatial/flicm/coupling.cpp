@@ -1,4 +1,4 @@
-#include "fuzzy/spatial/coupling.hpp"
+#include "fuzzy/spatial/flicm/coupling.hpp"
 
 #include <algorithm>
 #include <cstring>

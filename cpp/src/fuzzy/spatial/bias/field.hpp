@@ -29,11 +29,13 @@ class Field {
   Field(const Box& box, int degree, Index n_channels);
 
   Index n_terms() const { return static_cast<Index>(terms_.size()); }
+  int degree_of(Index t) const { return terms_[t][0] + terms_[t][1] + terms_[t][2]; }
   double term(Index t, const Place& place) const;
   // The values at `count` places along a line, which must lie in the box.
   void along(const Place& start, Index count, Index channel, double* out) const;
 
-  Eigen::MatrixXd coefficients;  // Terms x channels. The first term is the constant.
+  Eigen::MatrixXd coefficients;  // Terms x channels. The terms rise in degree from the constant.
+  std::vector<double> gains;     // For each channel, a factor of the whole field.
 
  private:
   Box box_;

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "fuzzy/data/matrices.hpp"
+
+namespace softroot::fuzzy::spatial {
+
+// For each channel, the factor of the centres that brings them nearest to the sampled pixels.
+// Unlike a ratio of means, it does not depend on how much of each class there is. The `usual`
+// factors are the first guess, and win a near tie.
+std::vector<double> brightness_of(const RowMajor& sample, const Matrix& centers,
+                                  const std::vector<double>& usual);
+
+}  // namespace softroot::fuzzy::spatial
