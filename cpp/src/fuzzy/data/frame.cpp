@@ -12,12 +12,12 @@ double scale_for(double reach) {
   return reach > 0 ? std::ldexp(1.0, -std::clamp(std::ilogb(reach), -1000, 1000)) : 1;
 }
 
+}  // namespace
+
 // The weights of a large m fall to k^-m.
 bool float_holds_weights(const FuzzyModel& model, Index n_clusters) {
   return (model.m - 1) * std::log2(n_clusters) < 60;
 }
-
-}  // namespace
 
 Frame choose_frame(const ColumnStats& stats, const FuzzyModel& model, const Traits& traits,
                    Index n_clusters, const Matrix& starts) {
@@ -77,8 +77,7 @@ Frame choose_frame(const ColumnStats& stats, const FuzzyModel& model, const Trai
 
 // The frame reaches to about 1. With several sampled rows in each cluster, the usual gap between
 // neighbours along one direction is below the clusters' own size.
-bool float_resolves(const Points& points, const Frame& frame, const FuzzyModel& model,
-                    Index n_clusters) {
+bool float_resolves(const Points& points, const Frame& frame, Index n_clusters) {
   constexpr double kLeastGap = 1e-6;
   Random random(0);
   std::vector<double> direction(points.cols()), places, gaps;
@@ -96,8 +95,7 @@ bool float_resolves(const Points& points, const Frame& frame, const FuzzyModel& 
     if (places[i] > places[i - 1]) gaps.push_back(places[i] - places[i - 1]);
   }
   std::sort(gaps.begin(), gaps.end());
-  return !gaps.empty() && gaps[gaps.size() / 2] > kLeastGap &&
-         float_holds_weights(model, n_clusters);
+  return !gaps.empty() && gaps[gaps.size() / 2] > kLeastGap;
 }
 
 void refuse_range() {

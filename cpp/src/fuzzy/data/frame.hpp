@@ -10,9 +10,9 @@ namespace softroot::fuzzy {
 Frame choose_frame(const ColumnStats& stats, const FuzzyModel& model, const Traits& traits,
                    Index n_clusters, const Matrix& starts = {});
 
-// Whether float can tell neighbouring points apart in this frame, and hold the model's weights.
-bool float_resolves(const Points& points, const Frame& frame, const FuzzyModel& model,
-                    Index n_clusters);
+// Whether float can tell neighbouring points apart in this frame.
+bool float_resolves(const Points& points, const Frame& frame, Index n_clusters);
+bool float_holds_weights(const FuzzyModel& model, Index n_clusters);
 
 // For costs that left the range of a double all the same.
 [[noreturn]] void refuse_range();

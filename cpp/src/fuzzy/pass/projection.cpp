@@ -9,6 +9,8 @@
 namespace softroot::fuzzy {
 namespace {
 
+constexpr int kRounds = 2;  // Of subspace iteration. More would not change the clusters found.
+
 // Takes out of `rows` their parts along the first `rank` rows of an orthonormal basis, which is
 // given in both layouts.
 void remove_known(RowMajor& rows, const RowMajor& basis, const State& by_column, Index rank,
@@ -105,7 +107,6 @@ void length_to_height(double* point, Index width) {
 
 // Subspace iteration, from some of the points themselves.
 State principal_axes(const TiledData& data, Index size) {
-  constexpr int kRounds = 2;  // More would not change which clusters are found.
   const Geometry& geometry = data.geometry();
   State basis = orthonormal_rows(geometry.seeds(sample_rows(data.points(), size)), data.executor());
   for (int round = 0; round < kRounds && basis.rows() > 0; ++round) {
@@ -121,6 +122,35 @@ State principal_axes(const TiledData& data, Index size) {
     basis = orthonormal_rows(geometry.totals(data.sums_with(axes, weigh)), data.executor());
   }
   return basis;
+}
+
+// The rows that the axes leave out most are few, so a group that is small among all the rows is
+// large among them.
+State with_axes_of_remote_rows(const TiledData& data, const State& basis, const OwnedPoints& points,
+                               Index n_axes) {
+  constexpr Index kOneIn = 16;  // Room for a dozen groups of half a percent.
+  const Index width = points.n_features();
+  std::vector<Index> rows;
+  for (Index i = 0; i < points.size(); ++i) {
+    if (points.row(i)[width] > 0) rows.push_back(i);
+  }
+  std::stable_sort(rows.begin(), rows.end(), [&](Index a, Index b) {
+    return points.row(a)[width + 1] > points.row(b)[width + 1];
+  });
+  rows.resize(rows.size() / kOneIn);
+  const auto n = static_cast<Index>(rows.size());
+  if (n < n_axes) return basis;
+
+  RowMajor outside = data.geometry().seeds(rows);
+  remove_known(outside, basis, basis, basis.rows(), data.executor());
+  const State remote = outside, across = remote.transpose();
+  State axes = remote(Eigen::seqN(0, n_axes, n / n_axes), Eigen::all);
+  for (int round = 0; round < kRounds && axes.rows() > 0; ++round) {
+    axes = orthonormal_rows(product(product(axes, across), remote), data.executor());
+  }
+  RowMajor both(basis.rows() + axes.rows(), basis.cols());
+  both << basis, axes;
+  return orthonormal_rows(std::move(both), data.executor());
 }
 
 OwnedPoints project(const TiledData& data, const State& basis) {

@@ -12,6 +12,11 @@ namespace softroot::fuzzy {
 // Up to `size` directions in which the points spread most, roughly in that order.
 State principal_axes(const TiledData& data, Index size);
 
+// The basis and up to `n_axes` more, in which the rows that lie farthest from it spread most.
+// `points` are the rows in the basis. For dense data.
+State with_axes_of_remote_rows(const TiledData& data, const State& basis, const OwnedPoints& points,
+                               Index n_axes);
+
 // Every point in the basis, with its weight in the frame's units.
 OwnedPoints project(const TiledData& data, const State& basis);
 

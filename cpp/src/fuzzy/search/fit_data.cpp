@@ -52,9 +52,15 @@ std::pair<State, OwnedPoints> in_few_coordinates(const TiledData& data, Index k)
   };
   if (sparse) return in_axes(std::max(few, many));
   auto found = in_axes(few);
-  const bool enough =
-      many <= few || found.first.size() == 0 || !(share_left_out(found.second) > kMostLeftOut);
-  return enough ? std::move(found) : in_axes(many);
+  const auto leaves_out_much = [&] {
+    return found.first.size() > 0 && share_left_out(found.second) > kMostLeftOut;
+  };
+  if (many > few && leaves_out_much()) found = in_axes(many);
+  if (!leaves_out_much()) return found;
+  // A small group has too little of the variance to turn an axis its way.
+  State basis = with_axes_of_remote_rows(data, found.first, found.second, 8 + k / 32 * 8);
+  OwnedPoints points = project(data, basis);
+  return {std::move(basis), std::move(points)};
 }
 
 }  // namespace
@@ -76,8 +82,10 @@ FitData::FitData(const Data& data, const ColumnStats& stats, const GeometryConte
 
   const bool reduces = work() > kLeastWorkToReduce && all().geometry().space != Space::other;
   const bool searches = options.initial_centers.empty();
-  float_suffices_ = reduces && float_resolves(sample().points(), frame, model, k_);
-  if (reduces && searches) summarize();
+  // A summary comes from sums of squares, which keep only half the digits of a double.
+  const bool resolves = reduces && float_resolves(sample().points(), frame, k_);
+  float_suffices_ = resolves && float_holds_weights(model, k_);
+  if (resolves && searches) summarize();
   if (searches && !summary_) sample().cache();
 }
 

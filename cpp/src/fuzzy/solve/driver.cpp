@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <optional>
 
 #include "fuzzy/solve/anderson.hpp"
@@ -25,6 +26,23 @@ bool moved_only_by_rounding(const State& before, const State& after, const Kerne
     if (!(move <= kernels.epsilon * kernels.epsilon * after.row(j).squaredNorm())) return false;
   }
   return true;
+}
+
+// The mean of equal rows can miss them by a rounding error. If they are a huge no-data value, that
+// error costs more than all the other rows do. No true move can gain more than the whole objective.
+void undo_rounding(const Sums& sums, const Geometry& geometry, const State& from, State& to) {
+  if (geometry.space != Space::flat) return;
+  constexpr double kErrorsInSum = 1000;
+  const double rounding = std::pow(kErrorsInSum * std::numeric_limits<double>::epsilon(), 2);
+  const double objective = std::abs(sums.objective());
+  // Coordinates reach to about 1, so ordinary data need not be looked at.
+  if (objective > rounding * sums.masses().sum() * from.cols()) return;
+  for (Index j = 0; j < from.rows(); ++j) {
+    const double move = (to.row(j) - from.row(j)).squaredNorm();
+    if (move <= rounding * from.row(j).squaredNorm() && sums.masses()[j] * move > 2 * objective) {
+      to.row(j) = from.row(j);
+    }
+  }
 }
 
 // A log-likelihood has no natural zero, and an entropy term can cancel the costs.
@@ -116,6 +134,7 @@ Descent descend(const PassSource& rows, const TiledData& reserve, const Rule& ru
     reserve.executor().advance();
     std::vector<Index> lost = empty_clusters(sums);
     State updated = geometry.update(sums, current.state);
+    undo_rounding(sums, geometry, current.state, updated);
     if (guess && !lost.empty()) {
       guess.reset();
       accelerator.forget();
