@@ -4,6 +4,8 @@
 #include <cstring>
 #include <numeric>
 
+#include "runtime/dtypes.hpp"
+
 namespace softroot::fuzzy {
 namespace {
 
@@ -69,21 +71,40 @@ void Relocator::measure_losses() {
   });
 }
 
-// The places are rows, drawn by their share of the objective. One iteration, with the other
+// The costliest row of each of the clusters whose costliest rows cost most. With many features all
+// rows cost much the same, and a draw seldom hits a small group. But its rows head this list.
+std::vector<Index> Relocator::worst_served(const std::vector<double>& objectives) const {
+  constexpr Index kMostRows = 8;
+  const MatrixView& weights = data_.points().weights;
+  std::vector<std::pair<double, Index>> worst(state_.rows());
+  for (Index i = 0; i < static_cast<Index>(objectives.size()); ++i) {
+    if (!(objectives[i] > 0)) continue;
+    const double cost = objectives[i] / (weights ? cell(weights, i) : 1);
+    worst[nearest_[i]] = std::max(worst[nearest_[i]], {cost, i});
+  }
+  std::sort(worst.rbegin(), worst.rend());
+  std::vector<Index> rows;
+  for (Index j = 0; j < std::min(state_.rows(), kMostRows) && worst[j].first > 0; ++j) {
+    rows.push_back(worst[j].second);
+  }
+  return rows;
+}
+
+// Most places are rows drawn by their share of the objective. One iteration, with the other
 // clusters held still, then takes each candidate to the middle of the points that it would win.
 void Relocator::measure_gains(Random& random) {
-  constexpr Index kLeastPlaces = 24;  // Enough to hit a small group that has no cluster.
+  constexpr Index kLeastPlaces = 24;  // Enough to hit a small group in narrow data.
   const Kernels& kernels = data_.kernels();
   std::vector<double> shares(nearest_.size());
   for (Index first = 0, n = shares.size(); first < n; first += kernels.tile_size) {
     const auto count = static_cast<int>(std::min<Index>(kernels.tile_size, n - first));
     kernels.store(&objectives_[first / kernels.tile_size], 1, 0, count, Dtype::f64, &shares[first]);
   }
+  std::vector<Index> rows = worst_served(shares);
   std::partial_sum(shares.begin(), shares.end(), shares.begin());
-  std::vector<Index> rows(std::max(state_.rows(), kLeastPlaces));
-  for (Index& row : rows) {
-    row = std::upper_bound(shares.begin(), shares.end() - 1, random.uniform() * shares.back()) -
-          shares.begin();
+  for (Index i = 0; i < std::max(state_.rows(), kLeastPlaces); ++i) {
+    const double share = random.uniform() * shares.back();
+    rows.push_back(std::upper_bound(shares.begin(), shares.end() - 1, share) - shares.begin());
   }
 
   const Geometry& geometry = data_.geometry();

@@ -26,6 +26,7 @@ class Relocator {
 
   void measure_losses();
   void measure_gains(Random& random);
+  std::vector<Index> worst_served(const std::vector<double>& objectives) const;
   Index heir_of(Index cluster) const;
 
   const TiledData& data_;
