@@ -77,8 +77,7 @@ Frame choose_frame(const ColumnStats& stats, const FuzzyModel& model, const Trai
 
 // The frame reaches to about 1. With several sampled rows in each cluster, the usual gap between
 // neighbours along one direction is below the clusters' own size.
-bool float_resolves(const Points& points, const Frame& frame, Index n_clusters) {
-  constexpr double kLeastGap = 1e-6;
+double usual_gap(const Points& points, const Frame& frame, Index n_clusters) {
   Random random(0);
   std::vector<double> direction(points.cols()), places, gaps;
   for (Index f = 0; f < points.cols(); ++f)
@@ -88,14 +87,14 @@ bool float_resolves(const Points& points, const Frame& frame, Index n_clusters) 
     for_each_cell(points, row, [&](Index f, double value) {
       if (!std::isnan(value)) place += (value - frame.origin[f]) * direction[f];
     });
-    if (!std::isfinite(place)) return false;
+    if (!std::isfinite(place)) return 0;
   }
   std::sort(places.begin(), places.end());
   for (std::size_t i = 1; i < places.size(); ++i) {
     if (places[i] > places[i - 1]) gaps.push_back(places[i] - places[i - 1]);
   }
   std::sort(gaps.begin(), gaps.end());
-  return !gaps.empty() && gaps[gaps.size() / 2] > kLeastGap;
+  return gaps.empty() ? 0 : gaps[gaps.size() / 2];
 }
 
 void refuse_range() {

@@ -10,8 +10,10 @@ namespace softroot::fuzzy {
 Frame choose_frame(const ColumnStats& stats, const FuzzyModel& model, const Traits& traits,
                    Index n_clusters, const Matrix& starts = {});
 
-// Whether float can tell neighbouring points apart in this frame.
-bool float_resolves(const Points& points, const Frame& frame, Index n_clusters);
+// The usual gap between neighbouring points, as a share of the frame's reach. It says how many
+// digits it takes to tell clusters apart.
+double usual_gap(const Points& points, const Frame& frame, Index n_clusters);
+
 bool float_holds_weights(const FuzzyModel& model, Index n_clusters);
 
 // For costs that left the range of a double all the same.

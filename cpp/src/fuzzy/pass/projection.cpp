@@ -38,7 +38,8 @@ void remove_known(RowMajor& rows, const RowMajor& basis, const State& by_column,
 // dropped. Where little is left of a row, a second round takes out what rounding put back.
 State orthonormal_rows(RowMajor rows, Executor& executor) {
   constexpr Index kBand = 8;
-  constexpr double kLeastNewShare = 1e-9, kLittleLeft = 1e-2;
+  // Only rounding is dropped: beside a far outlier, all the other axes are a tiny share.
+  constexpr double kLeastNewShare = 1e-14, kLittleLeft = 1e-2;
   State by_column(rows.rows(), rows.cols());
   Index rank = 0;
   for (Index first = 0; first < rows.rows(); first += kBand) {

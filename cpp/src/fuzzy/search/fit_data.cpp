@@ -13,6 +13,9 @@ namespace {
 // Below this, an iteration takes some tens of microseconds, and a smaller copy of the data saves
 // less than it costs.
 constexpr double kLeastWorkToReduce = 1e6;
+// Gaps that are lost in rounding: in float, and in the sums of squares that a summary comes from,
+// which keep only half the digits of a double. A huge no-data value makes them so small.
+constexpr double kLeastGapForFloat = 1e-6, kLeastGapForSummary = 1e-8;
 // The tree of cells is grown on a sample with this many rows for each.
 constexpr Index kRowsForCell = 3;
 
@@ -82,10 +85,9 @@ FitData::FitData(const Data& data, const ColumnStats& stats, const GeometryConte
 
   const bool reduces = work() > kLeastWorkToReduce && all().geometry().space != Space::other;
   const bool searches = options.initial_centers.empty();
-  // A summary comes from sums of squares, which keep only half the digits of a double.
-  const bool resolves = reduces && float_resolves(sample().points(), frame, k_);
-  float_suffices_ = resolves && float_holds_weights(model, k_);
-  if (resolves && searches) summarize();
+  const double gap = reduces ? usual_gap(sample().points(), frame, k_) : 0;
+  float_suffices_ = gap > kLeastGapForFloat && float_holds_weights(model, k_);
+  if (searches && gap > kLeastGapForSummary) summarize();
   if (searches && !summary_) sample().cache();
 }
 
