@@ -47,6 +47,7 @@ ROUTES = {
     "a small group": (planted(30_000, 8, 6, 6, smallest=0.005), {}),
     "axes": (planted(2000, 200, 25, 1), {}),
     "cells in axes": (planted(12_000, 100, 8, 1.5, smallest=0.005), {}),
+    "a small group off the axes": (planted(8000, 300, 10, 0.6, smallest=0.005), {}),
     "standardised": (planted(20_000, 4, 12, 12), {"metric": "seuclidean"}),
     "directions": (planted(3000, 120, 15, 1), {"metric": "cosine"}),
     "a sample": (planted(12_000, 3, 12, 20), {"metric": "manhattan"}),
@@ -90,6 +91,17 @@ def test_groups_that_float_cannot_tell_apart_are_found():
     X, labels = planted(40_000, 2, 10, 40)
     X[labels >= 5] += 1e11
     assert adjusted_rand_score(labels, sr.FuzzyCMeans(10, random_state=0).fit_predict(X)) > 0.99
+
+
+@pytest.mark.parametrize(("n", "d", "gap"), [(15_000, 3, 30), (3000, 100, 1)])
+@pytest.mark.parametrize("fill", [1e6, 1e9, -3.4e38])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_no_data_value_takes_one_cluster_and_disturbs_no_other(n, d, gap, fill, dtype):
+    X = planted(n, d, 12, gap)[0].astype(dtype)
+    filled = np.vstack([X, np.full((n // 4, d), fill, dtype)])
+    clean = sr.FuzzyCMeans(12, m=1.1, random_state=0).fit(X)
+    fit = clone(clean).set_params(n_clusters=13).fit(filled)
+    assert fit.objective_ == pytest.approx(clean.objective_, rel=1e-4)
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

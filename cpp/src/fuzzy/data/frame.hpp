@@ -13,6 +13,8 @@ Frame choose_frame(const ColumnStats& stats, const FuzzyModel& model, const Trai
 // The usual gap between neighbouring points, as a share of the frame's reach. It says how many
 // digits it takes to tell clusters apart.
 double usual_gap(const Points& points, const Frame& frame, Index n_clusters);
+// Smaller gaps, as beside a huge no-data value, are lost in the rounding of a float.
+constexpr double kLeastGapForFloat = 1e-6;
 
 bool float_holds_weights(const FuzzyModel& model, Index n_clusters);
 

@@ -144,6 +144,9 @@ FuzzyFit solve(const Data& data, const ColumnStats& stats, const FitSpec& spec,
                  text("Fitting ", k, " clusters in ", d, " features"),
                  "Reduce the features first, for instance by PCA.");
   Frame frame = choose_frame(stats, model, traits, k, starts);
+  if (frame.single_precision && traits.centred && data.points().dense) {
+    frame.single_precision = usual_gap(data.points(), frame, k) > kLeastGapForFloat;
+  }
   if (traits.uses_moments()) {
     adopt_moments(ask(data, {Task::moments, model, frame, {}, {}, {}, {}}, executor), model, frame);
     if (!spec.model.feature_factors.empty()) model = spec.model;  // It brought its own metric.

@@ -14,6 +14,7 @@
 #include "fuzzy/models/predict.hpp"
 #include "fuzzy/pass/guidance.hpp"
 #include "fuzzy/pass/tiled_data.hpp"
+#include "fuzzy/solve/driver.hpp"
 #include "runtime/checks.hpp"
 #include "runtime/dtypes.hpp"
 #include "runtime/random.hpp"
@@ -70,7 +71,7 @@ double absorb(FuzzyModel& model, const Points& points, const ColumnStats& stats,
     const double seen = static_cast<double>(model.n_rows_seen += count);
     const Eigen::ArrayXd added = sums.masses() / frame.weight_scale;
     masses = masses * ((seen - count) / seen) + added;
-    const State target = geometry.update(sums, state);
+    const State target = iterated(geometry, rule, sums, state);
     for (Index j = 0; j < k; ++j) {
       if (sums.masses()[j] > kLeastMass)
         state.row(j) += added[j] / masses[j] * (target.row(j) - state.row(j));

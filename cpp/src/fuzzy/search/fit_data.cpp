@@ -13,9 +13,8 @@ namespace {
 // Below this, an iteration takes some tens of microseconds, and a smaller copy of the data saves
 // less than it costs.
 constexpr double kLeastWorkToReduce = 1e6;
-// Gaps that are lost in rounding: in float, and in the sums of squares that a summary comes from,
-// which keep only half the digits of a double. A huge no-data value makes them so small.
-constexpr double kLeastGapForFloat = 1e-6, kLeastGapForSummary = 1e-8;
+// A summary comes from sums of squares, which keep only half the digits of a double.
+constexpr double kLeastGapForSummary = 1e-8;
 // The tree of cells is grown on a sample with this many rows for each.
 constexpr Index kRowsForCell = 3;
 
@@ -61,7 +60,7 @@ std::pair<State, OwnedPoints> in_few_coordinates(const TiledData& data, Index k)
   if (many > few && leaves_out_much()) found = in_axes(many);
   if (!leaves_out_much()) return found;
   // A small group has too little of the variance to turn an axis its way.
-  State basis = with_axes_of_remote_rows(data, found.first, found.second, 8 + k / 32 * 8);
+  State basis = with_axes_of_remote_rows(data, found.first, found.second, few / 4);
   OwnedPoints points = project(data, basis);
   return {std::move(basis), std::move(points)};
 }

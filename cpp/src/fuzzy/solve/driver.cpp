@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <optional>
 
 #include "fuzzy/solve/anderson.hpp"
@@ -26,23 +25,6 @@ bool moved_only_by_rounding(const State& before, const State& after, const Kerne
     if (!(move <= kernels.epsilon * kernels.epsilon * after.row(j).squaredNorm())) return false;
   }
   return true;
-}
-
-// The mean of equal rows can miss them by a rounding error. If they are a huge no-data value, that
-// error costs more than all the other rows do. No true move can gain more than the whole objective.
-void undo_rounding(const Sums& sums, const Geometry& geometry, const State& from, State& to) {
-  if (geometry.space != Space::flat) return;
-  constexpr double kErrorsInSum = 1000;
-  const double rounding = std::pow(kErrorsInSum * std::numeric_limits<double>::epsilon(), 2);
-  const double objective = std::abs(sums.objective());
-  // Coordinates reach to about 1, so ordinary data need not be looked at.
-  if (objective > rounding * sums.masses().sum() * from.cols()) return;
-  for (Index j = 0; j < from.rows(); ++j) {
-    const double move = (to.row(j) - from.row(j)).squaredNorm();
-    if (move <= rounding * from.row(j).squaredNorm() && sums.masses()[j] * move > 2 * objective) {
-      to.row(j) = from.row(j);
-    }
-  }
 }
 
 // A log-likelihood has no natural zero, and an entropy term can cancel the costs.
@@ -111,6 +93,25 @@ std::vector<Index> repeated_clusters(const State& state) {
 
 }  // namespace
 
+// The mean of equal rows can miss them by a rounding error. If they are a huge no-data value, that
+// error costs more than all the other rows do. No true move can gain more than the whole objective.
+State iterated(const Geometry& geometry, const Rule& rule, const Sums& sums, const State& from) {
+  constexpr double kErrorsInSum = 1000;  // A generous bound.
+  State to = geometry.update(sums, from);
+  if (geometry.space != Space::flat) return to;
+  const double rounding = std::pow(kErrorsInSum * geometry.kernels.epsilon, 2);
+  const double objective = objective_scale(sums, geometry, rule);
+  // Coordinates reach to about 1, so ordinary data need not be looked at.
+  if (objective > rounding * sums.masses().sum() * from.cols()) return to;
+  for (Index j = 0; j < from.rows(); ++j) {
+    const double move = (to.row(j) - from.row(j)).squaredNorm();
+    if (move <= rounding * from.row(j).squaredNorm() && sums.masses()[j] * move > 2 * objective) {
+      to.row(j) = from.row(j);
+    }
+  }
+  return to;
+}
+
 Descent descend(const PassSource& rows, const TiledData& reserve, const Rule& rule, Descent run,
                 const Stopping& stopping, const Corrector& corrector) {
   const Geometry& geometry = rows.geometry();
@@ -133,8 +134,7 @@ Descent descend(const PassSource& rows, const TiledData& reserve, const Rule& ru
     ++run.n_iter;
     reserve.executor().advance();
     std::vector<Index> lost = empty_clusters(sums);
-    State updated = geometry.update(sums, current.state);
-    undo_rounding(sums, geometry, current.state, updated);
+    State updated = iterated(geometry, rule, sums, current.state);
     if (guess && !lost.empty()) {
       guess.reset();
       accelerator.forget();

@@ -31,6 +31,9 @@ struct Descent {
   double objective() const { return history.back(); }
 };
 
+// Where one plain iteration takes `from`, given the sums there.
+State iterated(const Geometry& geometry, const Rule& rule, const Sums& sums, const State& from);
+
 // Continues `run` until it converges or has made max_iter passes in all. A cluster that loses all
 // its weight starts again from the costliest point of `reserve`, data of the same geometry. A
 // corrected or extrapolated state is dropped if it raises the objective.
