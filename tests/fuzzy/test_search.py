@@ -94,7 +94,7 @@ def test_groups_that_float_cannot_tell_apart_are_found():
 
 
 @pytest.mark.parametrize(("n", "d", "gap"), [(15_000, 3, 30), (3000, 100, 1)])
-@pytest.mark.parametrize("fill", [1e6, 1e9, -3.4e38])
+@pytest.mark.parametrize("fill", [1e7, 1e9, -3.4e38])
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_a_no_data_value_takes_one_cluster_and_disturbs_no_other(n, d, gap, fill, dtype):
     X = planted(n, d, 12, gap)[0].astype(dtype)
