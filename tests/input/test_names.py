@@ -96,7 +96,7 @@ def test_a_polars_frame_keeps_its_names_and_a_lazy_one_is_refused():
     frame = pl.DataFrame(TABLE.to_dict("list"))
     fitted = model().fit(frame)
     assert_array_equal(fitted.memberships_, model().fit(TABLE).memberships_)
-    with pytest.raises(ValueError, match="same order"):
+    with pytest.raises(ValueError, match="order"):
         fitted.predict(frame.select("c", "b", "a"))
     with pytest.raises(ValueError, match="collect"):
         fitted.predict(frame.lazy())

@@ -47,13 +47,15 @@ def check_columns(X: Any, found: Schema, fitted: Schema) -> None:
     if named and _are_same(found.names, fitted.names):
         return
     texts = are_text(found.names), are_text(fitted.names)
-    if named and not (all(texts) and fitted.estimator is not None):
+    # scikit-learn words the error if it can, but its older releases do not know every frame.
+    its_case = all(texts) if named else any(texts) or found.n_features != fitted.n_features
+    if fitted.estimator is not None and its_case:
+        validate_data(fitted.estimator, X, reset=False, skip_check_array=True)
+    if named:
         raise ValueError(
             f"The columns must be {_listed(fitted.names)}, in that order, got "
             f"{_listed(found.names)}."
         )
-    if fitted.estimator is not None and (any(texts) or found.n_features != fitted.n_features):
-        validate_data(fitted.estimator, X, reset=False, skip_check_array=True)
 
 
 def positions(
