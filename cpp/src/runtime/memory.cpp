@@ -5,7 +5,9 @@
 #include <iomanip>
 
 #ifdef _WIN32
+#ifndef NOMINMAX
 #define NOMINMAX
+#endif
 #include <windows.h>
 #else
 #include <sys/resource.h>
@@ -19,7 +21,8 @@ namespace softroot {
 
 double memory_limit() {
 #ifdef _WIN32
-  MEMORYSTATUSEX status{sizeof(status)};
+  MEMORYSTATUSEX status{};
+  status.dwLength = sizeof(status);
   GlobalMemoryStatusEx(&status);
   return static_cast<double>(status.ullTotalPhys);
 #else
