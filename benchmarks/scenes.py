@@ -203,9 +203,9 @@ def run_example(folder):
 
     script = Path(__file__).resolve().parents[1] / "docs/examples/large_raster.py"
     os.chdir(folder)
-    sys.argv, start = [str(script), "tile.tif"], time.perf_counter()
+    sys.argv, start = [str(script), "tile.tif"], time.process_time()
     runpy.run_path(str(script), run_name="__main__")
-    return time.perf_counter() - start, peak_bytes()
+    return time.process_time() - start, peak_bytes()
 
 
 def raster(side=10_980):
@@ -213,7 +213,7 @@ def raster(side=10_980):
         write_tile(Path(folder) / "tile.tif", side)
         seconds, peak = isolated(run_example, folder)
     row = [f"{side:,} x {side:,} x 4", f"{seconds:.0f}", f"{peak / 1e6:.0f}"]
-    show("A GeoTIFF to a GeoTIFF", ["Size", "Seconds", "Peak memory, MB"], [row])
+    show("A GeoTIFF to a GeoTIFF", ["Size", "Processor seconds", "Peak memory, MB"], [row])
 
 
 PARTS = {"bias": bias, "labels": labels, "fractions": fractions, "cover": cover}

@@ -23,9 +23,9 @@ def made_up_tile(path="tile.tif"):
 
 path = sys.argv[1] if sys.argv[1:] else made_up_tile()
 
-# Each thread holds a few chunks, and GDAL's cache would otherwise take 5% of the machine's memory.
+# Dask holds about three rows of chunks, and GDAL would otherwise cache 5% of the memory.
 with dask.config.set(num_workers=2), rasterio.Env(GDAL_CACHEMAX=32):
-    tile = rioxarray.open_rasterio(path, chunks={"band": -1, "y": 1024, "x": 1024})
+    tile = rioxarray.open_rasterio(path, chunks={"band": -1, "y": 512, "x": 512})
     model = SpatialFuzzyCMeans(n_clusters=5, channel_axis="band", random_state=0).fit(tile)
     cover = model.result_.to_xarray()["label"].astype(np.int16).rio.write_nodata(-1)
     cover = cover.rio.write_crs(tile.rio.crs)

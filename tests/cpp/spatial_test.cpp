@@ -79,4 +79,56 @@ TEST(a_graph_of_two_linked_pairs) {
   CHECK_THROWS(std::invalid_argument, "one to three axes", fit(Image(), hard));
 }
 
+TEST(labels_priors_and_fractions) {
+  const double x[] = {9, 8, 1, 0, 4.5};
+  const int known[] = {0, -1, 1, -1, -1};
+  const double priors[] = {1, 1, 1, 1, 1, 1, 1, 1, 0, 1};
+  Points points{MatrixView(x, 5)};
+  points.known_labels = MatrixView(known, 5);
+  points.priors = MatrixView(priors, 5, 2);
+  std::vector<std::int32_t> labels(5);
+  double fractions[10];
+  Destination out;
+  out.labels = labels.data();
+  out.fractions = fractions;
+  const Matrix centers = fit(points, FuzzyCMeansOptions(), out).model.centers;
+  CHECK(labels == std::vector<std::int32_t>{0, 0, 1, 1, 1});
+  CHECK_NEAR(fractions[8] * centers(0, 0) + fractions[9] * centers(1, 0), 4.5, 1e-6);
+  CHECK_THROWS(std::invalid_argument, "cannot be used with", fit(points, MiniBatchOptions()));
+  CHECK_THROWS(std::invalid_argument, "cannot be used with", fit(points, PossibilisticOptions()));
+  CHECK_THROWS(std::invalid_argument, "cannot be used with", fit(points, KernelOptions()));
+}
+
+// The upper and the lower half of a picture, each with two rows of the other.
+struct Halves final : ChunkSource {
+  const double* pixels;
+
+  Index n_channels() const override { return 1; }
+  Tally total(const ChunkRequest& request) override {
+    Tally sum;
+    for (const Index halo_above : {0, 2}) {
+      const Index top = halo_above ? kRows / 2 - 2 : 0;
+      Image chunk({pixels + top * kColumns, {kRows / 2 + 2, kColumns}});
+      chunk.placement = {
+          {kRows, kColumns}, {top, 0}, {halo_above, 0}, {halo_above + kRows / 2, kColumns}};
+      sum.merge(answer(request, chunk));
+    }
+    return sum;
+  }
+};
+
+TEST(chunks_give_the_fit_of_the_whole) {
+  std::mt19937 random(0);
+  std::vector<double> pixels(kPixels);
+  for (Index i = 0; i < kPixels; ++i) pixels[i] = 400.0 * class_of(i) + random() % 500;
+  Halves halves;
+  halves.pixels = pixels.data();
+  SpatialOptions options;
+  options.run.seed = 0;
+  const SpatialFit whole = fit(Image({pixels.data(), {kRows, kColumns}}), options);
+  const SpatialFit chunked = fit(halves, options);
+  CHECK_NEAR(*chunked.model.alpha, *whole.model.alpha, 1e-9);
+  CHECK_NEAR(chunked.report.objective / whole.report.objective, 1, 1e-8);
+}
+
 }  // namespace

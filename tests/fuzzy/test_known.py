@@ -177,7 +177,7 @@ def least_mixing_errors(rows, centers):
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [("f8", 1e-7), ("f4", 1e-4)])
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
-@pytest.mark.parametrize(("k", "d"), [(1, 2), (3, 9), (6, 2), (7, 4), (7, 12)])
+@pytest.mark.parametrize(("k", "d"), [(1, 2), (3, 9), (6, 2), (7, 4), (7, 6), (9, 12)])
 def test_fractions_are_the_best_mixture(k, d, metric, dtype, tolerance):
     rng = np.random.default_rng(k + d)
     rows, centers = rng.normal(size=(300, d)).astype(dtype), rng.normal(size=(k, d))

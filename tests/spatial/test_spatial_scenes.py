@@ -38,6 +38,10 @@ def test_a_prediction_allows_for_brightness(gain, tmp_path):
     assert np.mean(labels == other) > 0.97
 
 
+def test_an_image_of_one_class_keeps_its_brightness():
+    assert (model(bias_degree=2).fit(IMAGE).predict(np.full((9, 9), 140.0)) == 1).all()
+
+
 def blended(image, alpha):
     ring = np.ones((3, 3, 1))
     ring[1, 1] = 0

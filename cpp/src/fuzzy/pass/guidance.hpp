@@ -42,8 +42,7 @@ class TileGuide {
   TileRow *factors_, *unlabelled_, *spare_;
 };
 
-// Passes in which priors scale the memberships, and labelled points belong wholly to their
-// clusters.
+// Passes in which priors scale the memberships, and labelled points keep their clusters.
 class GuidedData final : public PassSource {
  public:
   GuidedData(const TiledData& data, Index k) : boosts(k, 1), is_held(k), data_(data) {}

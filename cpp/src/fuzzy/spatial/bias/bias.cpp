@@ -171,12 +171,17 @@ Bias estimate_bias(const Neighborhood& neighborhood, int degree, Index k, Execut
   const Eigen::RowVectorXd centroid = sample.basis.colwise().mean();
   sample.basis.rowwise() -= centroid;
 
-  // Raising the degree in stages keeps the higher terms from taking up what the lower ones explain.
   FieldMixture staged(sample, State::Zero(n_terms, logs.cols()), k, executor);
-  for (int stage = 1; stage <= degree + 1; ++stage) staged.refine(std::min(stage, degree));
   FieldMixture sloped(sample, from_slopes(basis, logs, sample), k, executor);
-  sloped.refine(degree, FieldMixture::Care::bold);
-  sloped.refine(degree);
+  executor.for_each(2, [&](Index task, int) {
+    if (task == 0) {
+      // Stages keep the higher terms from taking up what the lower ones explain.
+      for (int stage = 1; stage <= degree + 1; ++stage) staged.refine(std::min(stage, degree));
+    } else {
+      sloped.refine(degree, FieldMixture::Care::bold);
+      sloped.refine(degree);
+    }
+  });
   const FieldMixture& best = sloped.merit() > staged.merit() + kClearlyBetter ? sloped : staged;
 
   field.coefficients.bottomRows(n_terms) = best.coefficients();

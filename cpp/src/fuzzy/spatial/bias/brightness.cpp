@@ -70,7 +70,9 @@ std::vector<double> brightness_of(const RowMajor& sample, const Matrix& centers,
     if (other.error < best.error) best = std::move(other);
   }
   const GainFit familiar = settle_gains(pixels, levels, as_eigen(usual));
-  return to_vector((best.error < kClearlyNearer * familiar.error ? best : familiar).gains);
+  const double rounding = 1e-12 * pixels.size();
+  return to_vector(
+      (best.error + rounding < kClearlyNearer * familiar.error ? best : familiar).gains);
 }
 
 }  // namespace softroot::fuzzy::spatial

@@ -1,6 +1,5 @@
 // The logarithms of sampled pixels as that of a field plus one of a few classes, fitted by EM
-// (after Van Leemput et al. 1999). The field's coefficients have a prior whose width the image
-// decides.
+// (after Van Leemput et al. 1999). The field's coefficients have a prior as wide as the data say.
 #pragma once
 
 #include <vector>
