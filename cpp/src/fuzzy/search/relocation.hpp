@@ -2,6 +2,7 @@
 // two others. A relocation takes clusters from where they are least missed to where they gain most.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "fuzzy/pass/tiled_data.hpp"
@@ -16,6 +17,8 @@ class Relocator {
 
   // Moves `n_moves` clusters, or more if more would gain at once.
   State propose(Index n_moves);
+  // What the objective would lose with the cluster that is missed least.
+  double least_loss() const { return *std::min_element(losses_.begin(), losses_.end()); }
 
  private:
   struct Place {

@@ -93,8 +93,9 @@ Relocations relocate(const TiledData& data, const Rule& rule, const SearchPlan& 
                      Descent& best) {
   constexpr double kIterationsOfPricing = 4.5, kRetreat = 0.7;
   constexpr Index kLeastPatience = 7;
-  // A trial that gains this share of one cluster's cost has found a missing group. There may be
-  // more of them, so it is not charged to the budget.
+  // A trial that gains this share of one cluster's cost has found a missing group. So has one that
+  // gains more than a whole cluster was worth, which with many features is a far smaller share.
+  // There may be more such groups, so these trials are not charged to the budget.
   constexpr double kMissingGroup = 0.25;
   Relocations count;
   if (plan.n_starts == 1 || !can_relocate(data)) return count;
@@ -107,11 +108,14 @@ Relocations relocate(const TiledData& data, const Rule& rule, const SearchPlan& 
   for (int failures = 0; failures < patience && spent < plan.budget; ++count.tried) {
     const double pricing = relocator ? 0 : kIterationsOfPricing;
     if (!relocator) relocator.emplace(data, rule, best.state, random);
+    const double least_loss = relocator->least_loss();
     Stopping stopping = plan.stopping;
     stopping.to_beat = best.objective();
     Descent trial = descend(data, data, rule, starting_at(relocator->propose(n_moves)), stopping);
     const double gain = (best.objective() - trial.objective()) / trial.scale;
-    if (!(gain * plan.k > kMissingGroup && count.kept < plan.k)) spent += pricing + trial.n_iter;
+    const bool found_group =
+        gain > kSameOptimum && gain > std::min(kMissingGroup / plan.k, least_loss / trial.scale);
+    if (!(found_group && count.kept < plan.k)) spent += pricing + trial.n_iter;
     if (gain > 0) {
       best = std::move(trial);
       relocator.reset();
