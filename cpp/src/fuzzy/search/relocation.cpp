@@ -101,6 +101,7 @@ void Relocator::measure_gains(Random& random) {
     kernels.store(&objectives_[first / kernels.tile_size], 1, 0, count, Dtype::f64, &shares[first]);
   }
   std::vector<Index> rows = worst_served(shares);
+  const auto n_worst = static_cast<Index>(rows.size());
   std::partial_sum(shares.begin(), shares.end(), shares.begin());
   for (Index i = 0; i < std::max(state_.rows(), kLeastPlaces); ++i) {
     const double share = random.uniform() * shares.back();
@@ -111,6 +112,11 @@ void Relocator::measure_gains(Random& random) {
   const auto n = static_cast<Index>(rows.size());
   const Rule pair_rule = power_rule(rule_.m);
   candidates_ = geometry.seeds(rows);
+  // With many features a row's own noise takes it far from its group. Half way to its present
+  // centre, it has a quarter of that noise and wins the group's other rows.
+  for (Index j = 0; j < n_worst && geometry.space != Space::other; ++j) {
+    candidates_.row(j) = (candidates_.row(j) + state_.row(nearest_[rows[j]])) / 2;
+  }
   const Prototypes prototypes = geometry.prepare(candidates_);
   // Each candidate's objective is kept in the field that this pass has no other use for.
   const auto weigh = [&](const Tile& tile, Cursor& cursor, const RunningSums& sums) {
