@@ -15,11 +15,11 @@ from reference import fuzzy as twin
 from shared_data import data_path
 
 
-def planted(n, d, k, gap, smallest=None, seed=0):
+def planted(n, d, k, gap, smallest=None, n_small=1, seed=0):
     rng = np.random.default_rng(seed)
     shares = np.full(k, 1 / k)
     if smallest:
-        shares = np.r_[smallest, np.full(k - 1, (1 - smallest) / (k - 1))]
+        shares[:n_small], shares[n_small:] = smallest, (1 - n_small * smallest) / (k - n_small)
     labels = rng.choice(k, n, p=shares)
     return gap * rng.normal(size=(k, d))[labels] + rng.normal(size=(n, d)), labels
 
@@ -48,6 +48,7 @@ ROUTES = {
     "axes": (planted(2000, 200, 25, 1), {}),
     "cells in axes": (planted(12_000, 100, 8, 1.5, smallest=0.005), {}),
     "a small group off the axes": (planted(8000, 300, 10, 0.6, smallest=0.005), {}),
+    "many small groups": (planted(4000, 300, 40, 0.6, smallest=0.005, n_small=10), {}),
     "standardised": (planted(20_000, 4, 12, 12), {"metric": "seuclidean"}),
     "directions": (planted(3000, 120, 15, 1), {"metric": "cosine"}),
     "a sample": (planted(12_000, 3, 12, 20), {"metric": "manhattan"}),
