@@ -41,28 +41,35 @@ void read_own(Params& params, MiniBatchOptions& options) {
   params.read("batch_size", options.batch_size);
 }
 
+// "auto" leaves the values empty.
+void read_numbers(Params& params, const char* name, const char* each, std::vector<double>& values) {
+  const py::object given = params.take(name);
+  if (!given || Params::is_word(given, "auto")) return;
+  const auto array = Array<double>::ensure(given);
+  if (!array || array.size() == 0 || given.is_none()) {
+    refuse(name, " must be 'auto', a number or one number for each ", each, ", got ",
+           std::string(py::repr(given)), ".");
+  }
+  values = to_vector<double>(array);
+}
+
 void read_own(Params& params, GustafsonKesselOptions& options) {
   read_options(params, options);
   params.read("shrinkage", options.shrinkage);
   params.read("max_condition", options.max_condition);
+  read_numbers(params, "resolution", "column", options.resolution);
 }
 
 void read_own(Params& params, GathGevaOptions& options) {
   params.read("form", options.form);
   params.read("ridge", options.ridge);
+  read_numbers(params, "resolution", "column", options.resolution);
 }
 
 void read_scales(Params& params, ScaleOptions& options) {
   read_metric(params, options);
   params.read("scale_factor", options.scale_factor);
-  const py::object scales = params.take("scales");
-  if (!scales || Params::is_word(scales, "auto")) return;
-  const auto array = Array<double>::ensure(scales);
-  if (!array || array.size() == 0 || scales.is_none()) {
-    refuse("scales must be 'auto', a number or one number for each cluster, got ",
-           std::string(py::repr(scales)), ".");
-  }
-  options.scales = to_vector<double>(array);
+  read_numbers(params, "scales", "cluster", options.scales);
 }
 
 void read_own(Params& params, PossibilisticOptions& options) {
@@ -82,8 +89,8 @@ void read_own(Params& params, KernelOptions& options) {
   if (kernel && PyCallable_Check(kernel.ptr())) {
     options.kernel = Kernel::callable;
     options.kernel_function = to_kernel_function(kernel);
-  } else if (kernel) {
-    options.kernel = Params::convert<Kernel>("kernel", kernel, "");
+  } else if (kernel && !Params::is_word(kernel, "auto")) {
+    options.kernel = Params::convert<Kernel>("kernel", kernel, " or 'auto'");
   }
   params.read("gamma", options.gamma);
   params.read("degree", options.degree);

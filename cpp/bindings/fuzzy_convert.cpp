@@ -13,10 +13,15 @@ using bindings::for_fields;
 #define FIELD(name) visit(#name, value.name)
 
 template <class Visit>
+void for_fields(Suspicion& value, const Visit& visit) {
+  FIELD(mistake), FIELD(column), FIELD(row), FIELD(value);
+}
+
+template <class Visit>
 void for_fields(FitReport& value, const Visit& visit) {
   FIELD(objective), FIELD(n_iter), FIELD(converged), FIELD(history), FIELD(n_starts);
   FIELD(n_relocations), FIELD(n_relocations_kept), FIELD(n_searched_rows), FIELD(merged_into),
-      FIELD(safe_m), FIELD(labelled_pull);
+      FIELD(safe_m), FIELD(labelled_pull), FIELD(suspicion);
 }
 
 template <class Visit>

@@ -55,6 +55,7 @@ void for_fields(FuzzyModel& model, const Visit& visit) {
     visit("shrinkage", model.shrinkage);
     visit("max_condition", model.max_condition);
     visit("ridge", model.ridge);
+    visit("resolution", model.resolution);
   }
   if (traits.has_landmarks) {
     visit("landmarks", model.landmarks);
@@ -68,6 +69,7 @@ void for_fields(FuzzyModel& model, const Visit& visit) {
     visit("spread", model.spread);
     visit("medoids", model.medoids);
   }
+  if (fuzzy::traits_of(model).has_graph) visit("n_neighbors", model.n_neighbors);
 }
 
 }  // namespace softroot::bindings

@@ -13,7 +13,7 @@ inline py::dict flags_of(const fuzzy::Traits& traits) {
   FLAG(has_categories), FLAG(squared), FLAG(standardizes), FLAG(whitens), FLAG(likelihood);
   FLAG(city_block), FLAG(angular), FLAG(centers_rows), FLAG(root_scale), FLAG(log_scale);
   FLAG(mean_update), FLAG(has_covariances), FLAG(has_landmarks), FLAG(has_kernel);
-  FLAG(has_gamma), FLAG(has_medoids);
+  FLAG(has_gamma), FLAG(has_graph), FLAG(has_medoids);
 #undef FLAG
   using fuzzy::Domain;
   flags["positive_only"] =

@@ -19,6 +19,7 @@ from softroot.fuzzy import (
     PossibilisticFuzzyCMeans,
     RelationalFuzzyCMeans,
     SpatialFuzzyCMeans,
+    SuspiciousInputWarning,
 )
 from softroot.threeway import IndClus, RootClus
 
@@ -43,6 +44,7 @@ __all__ = [
     "RelationalFuzzyCMeans",
     "RootClus",
     "SpatialFuzzyCMeans",
+    "SuspiciousInputWarning",
     "cmake_dir",
     "datasets",
     "get_config",

@@ -115,6 +115,7 @@ class Model(Rule, total=False):
     category_shares: _Doubles
     # With covariances.
     covariances: _Doubles
+    resolution: _Doubles
     priors: _Doubles
     log_volume: float
     shrinkage: float
@@ -132,6 +133,7 @@ class Model(Rule, total=False):
     spread: float
     medoids: _Indices
     kernel_function: Callable[..., ArrayLike]
+    n_neighbors: int
 
 # cpp/src/fuzzy/data/traits.hpp explains these.
 class Traits(TypedDict):
@@ -154,11 +156,18 @@ class Traits(TypedDict):
     has_landmarks: bool
     has_kernel: bool
     has_gamma: bool
+    has_graph: bool
     has_medoids: bool
     positive_only: bool
 
 # By the model's kind, and its kernel, its dissimilarity or else its metric.
 traits: dict[tuple[str, str], Traits]
+
+class Suspicion(TypedDict):
+    mistake: str
+    column: int
+    row: int
+    value: float
 
 class FitReport(TypedDict):
     objective: float
@@ -172,6 +181,7 @@ class FitReport(TypedDict):
     merged_into: NotRequired[_Indices]
     safe_m: float
     labelled_pull: float
+    suspicion: Suspicion
 
 Output: TypeAlias = Literal[
     "labels",
@@ -235,10 +245,12 @@ class MiniBatchOptions(FuzzyCMeansOptions, total=False):
 class GustafsonKesselOptions(FuzzyOptions, RuleOptions, total=False):
     shrinkage: float
     max_condition: float
+    resolution: Auto | ArrayLike
 
 class GathGevaOptions(FuzzyOptions, total=False):
     form: GathGevaForm
     ridge: float
+    resolution: Auto | ArrayLike
 
 class ScaleOptions(FuzzyOptions, MetricOptions, total=False):
     scales: Auto | ArrayLike
@@ -253,7 +265,7 @@ class PossibilisticFuzzyOptions(ScaleOptions, total=False):
     typicality_exponent: float | Auto
 
 class KernelOptions(FuzzyOptions, total=False):
-    kernel: Kernel | Callable[..., ArrayLike]
+    kernel: Kernel | Auto | Callable[..., ArrayLike]
     gamma: float | Auto
     degree: int
     coef0: float

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.sparse import csr_array
 from sklearn.base import clone
 from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
@@ -102,3 +103,104 @@ def test_m_is_not_lowered_to_give_an_outlier_a_cluster():
     model = sr.FuzzyCMeans(3)
     assert agreement(model, np.vstack([CORNERS, [200, 0]]), CORNER_LABELS) == 1
     assert model.m_ == 2
+
+
+THREE = np.arange(600) % 3
+GROUPS = 20 + 10 * np.eye(4)[THREE] + np.random.default_rng(0).normal(size=(600, 4))
+
+
+@pytest.mark.parametrize("model", [sr.GustafsonKessel, sr.GathGeva])
+@pytest.mark.parametrize("seed", range(3))
+def test_rounded_columns_are_not_sliced(model, seed):
+    rng = np.random.default_rng(seed)
+    ratings = (2 + 2 * np.eye(3)[THREE].repeat(2, axis=1) + rng.normal(0, 0.6, (600, 6))).round()
+    fitted = model(3)
+    assert agreement(fitted, np.c_[ratings, rng.random((600, 2)) < 0.3], THREE) > 0.95
+    assert (fitted.resolution_ == 1).all()
+
+
+@pytest.mark.parametrize("model", [sr.GustafsonKessel, sr.GathGeva])
+def test_a_given_resolution_is_the_least_thickness(model):
+    rng = np.random.default_rng(0)
+    lines = np.c_[rng.uniform(0, 50, 600), THREE + rng.normal(0, 0.01, 600)]
+    for resolution, variance in [("auto", 1e-4), (0, 1e-4), ([0, 0.1], 0.01 / (2 * np.pi))]:
+        fitted = model(3, resolution=resolution)
+        assert agreement(fitted, lines, THREE) == 1
+        assert_allclose(fitted.covariances_[:, 1, 1], variance, rtol=0.3)
+    for wrong in (-1, [1, 1, 1], "fine"):
+        with pytest.raises(ValueError, match="resolution must"):
+            model(3, resolution=wrong).fit(lines)
+
+
+@pytest.mark.parametrize("model", [sr.GustafsonKessel, sr.GathGeva])
+@pytest.mark.parametrize("value", [-9999, 1e30])
+def test_one_huge_value_takes_no_shaped_cluster(model, value):
+    with pytest.warns(sr.SuspiciousInputWarning, match="Row 600"):
+        assert agreement(model(3), np.vstack([GROUPS, [20, value, 20, 20]]), THREE) == 1
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        *(sr.FuzzyCMeans(metric=x) for x in ("euclidean", "mahalanobis", "manhattan", "kl")),
+        sr.GustafsonKessel(),
+    ],
+    ids=repr,
+)
+@pytest.mark.parametrize("kind", ["marker", "marker in a column", "scattered"])
+def test_auto_noise_holds_two_outliers_in_five(model, kind):
+    outliers = {
+        "marker": np.full((400, 4), 9999),
+        "marker in a column": np.c_[GROUPS[:400, :3], np.full(400, 9999)],
+        "scattered": np.random.default_rng(0).uniform(1, 2000, (400, 4)),
+    }[kind]
+    model.set_params(n_clusters=3, noise="auto")
+    assert agreement(model, np.vstack([GROUPS, outliers]), THREE) == 1
+    assert (model.labels_[600:] == -1).all()
+
+
+@pytest.mark.parametrize("model", [sr.FuzzyCMeans, sr.GustafsonKessel])
+def test_auto_noise_keeps_a_remote_group(model):
+    points, labels = make_blobs(900, centers=[[0, 0], [8, 0], [1e3, 1e3]], random_state=0)
+    assert agreement(model(3, noise="auto"), points, labels) == 1
+
+
+def topics(rng, n=600, d=200):
+    spread = rng.uniform(0.4, 1.3, (n, 1))
+    return rng.normal(size=(3, d))[np.arange(n) % 3] + spread * rng.normal(size=(n, d))
+
+
+@pytest.mark.parametrize("metric", ["cosine", "correlation"])
+def test_unrelated_directions_are_noise(metric):
+    rng = np.random.default_rng(0)
+    model = sr.FuzzyCMeans(3, metric=metric, noise="auto")
+    assert agreement(model, np.vstack([topics(rng), rng.normal(size=(400, 200))]), THREE) == 1
+    assert (model.labels_[600:] == -1).mean() > 0.95
+
+
+def test_the_entropy_rule_is_graded_in_many_dimensions():
+    model = sr.FuzzyCMeans(3, metric="cosine", membership="entropy")
+    assert agreement(model, topics(np.random.default_rng(0)), THREE) == 1
+    assert model.memberships_.max(axis=1).mean() < 0.95
+
+
+@pytest.mark.parametrize(
+    ("model", "container"),
+    [
+        (sr.FuzzyCMeans, np.array),
+        (sr.FuzzyCMeans, csr_array),
+        (sr.MiniBatchFuzzyCMeans, csr_array),
+        (sr.FuzzyCMedoids, np.array),
+    ],
+)
+def test_an_empty_document_has_no_data(model, container):
+    documents = np.vstack([GROUPS - 20, np.zeros((50, 4))])
+    fitted = model(3, metric="cosine", random_state=0).fit(container(documents))
+    assert (fitted.labels_[600:] == -1).all()
+    assert np.isnan(fitted.memberships_[600:]).all()
+    assert (fitted.predict(container(documents[599:601])) >= 0).tolist() == [True, False]
+    without = clone(fitted).fit(container(documents[:600]))
+    assert_allclose(fitted.objective_, without.objective_, rtol=1e-3)
+    assert sr.metrics.report(fitted, container(documents))["silhouette"] > 0.9
+    with pytest.raises(ValueError, match="only 0 with data"):
+        fitted.fit(container(documents[600:]))

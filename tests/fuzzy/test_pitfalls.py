@@ -9,9 +9,9 @@ import pytest
 from fuzzy_support import groups, textbook
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
-from scipy.spatial.distance import cdist, pdist
+from scipy.spatial.distance import cdist
 from sklearn.base import clone
-from sklearn.datasets import load_digits, load_iris, make_blobs, make_circles, make_moons
+from sklearn.datasets import load_digits, load_iris, make_blobs
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import normalize
@@ -234,23 +234,6 @@ def test_outliers_become_noise():
         assert adjusted_rand_score(LABELS, found[:300]) == 1
 
 
-@pytest.mark.parametrize("n", [400, 5000])
-@pytest.mark.parametrize(
-    ("make", "sharpness"),
-    [
-        (lambda n: make_circles(n, factor=0.3, noise=0.05, random_state=0), 3),
-        (lambda n: make_circles(n, factor=0.5, noise=0.05, random_state=0), 3),
-        (lambda n: make_moons(n, noise=0.06, random_state=0), 25),
-    ],
-)
-def test_a_kernel_separates_rings_and_moons(make, sharpness, n):
-    points, labels = make(n)
-    gamma = sharpness / np.median(pdist(points[:400], "sqeuclidean"))
-    assert (
-        adjusted_rand_score(labels, sr.KernelFuzzyCMeans(gamma=gamma).fit_predict(points)) >= 0.95
-    )
-
-
 def test_a_precomputed_kernel_on_new_points():
     old, new = X[:200], X[200:]
     expected = FuzzyCMeans(3, tol=1e-9, random_state=0).fit(old).predict_proba(new)
@@ -333,8 +316,6 @@ R = cdist(X[:20], X[:20])
             with_cell(0),
             "positive .* row 7, column 2.* pseudo-count",
         ),
-        (FuzzyCMeans(metric="cosine"), with_cell(0, 7, slice(None)), "row 7 of X is all zeros"),
-        (FuzzyCMeans(metric="cosine"), sparse.csr_array(with_cell(0, 7, slice(None))), "row 7"),
         (FuzzyCMeans(metric="mahalanobis"), with_cell(np.nan), "NaN at row 7, column 2"),
         (FuzzyCMeans(metric="manhattan"), sparse.csr_array(X), "does not take sparse"),
         (sr.GathGeva(m=1), X, "m must be above 1"),
@@ -370,7 +351,7 @@ def test_bad_weights_are_named(weights, message):
     [
         (sr.RelationalFuzzyCMeans(), r"needs 32000\.0 GB .* use FuzzyCMeans"),
         (sr.FuzzyCMedoids(), "2000000 x 2000000 matrix"),
-        (sr.KernelFuzzyCMeans(n_landmarks=2_000_000), "n_landmarks=500"),
+        (sr.KernelFuzzyCMeans(kernel="rbf", n_landmarks=2_000_000), "n_landmarks=500"),
         (FuzzyCMeans(1_000_000), "store_memberships=False"),
     ],
 )

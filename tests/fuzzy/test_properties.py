@@ -136,13 +136,13 @@ def odd_array(rng):
     return values.astype(rng.choice(["f8", "f8", "f4"]))
 
 
-# When a kernel or a distance overflows, these blame a value that the user never gave.
-MISLEADING = "gamma must be a finite|kernel must be positive semi-definite|holds infinity"
+def rows_with_data(data, model):
+    is_void = (data == 0).all(axis=1) & (getattr(model, "metric", None) == "cosine")
+    return ~np.isnan(data).all(axis=1) & ~is_void
 
 
-def faults_of(data, weights, k):
+def faults_of(data, has_data, weights, k):
     """Patterns for the messages that would be true of this input. Sound input has none."""
-    has_data = ~np.isnan(data).all(axis=1)
     counted = data[has_data if weights is None else has_data & (weights > 0)]
     sizes = np.abs(data[np.isfinite(data) & (data != 0)]).astype(float)
     differs_by_rounding = (np.diff(np.unique(sizes)) < 1e-15).any()
@@ -154,7 +154,6 @@ def faults_of(data, weights, k):
         "holds NaN|all NaN": np.isnan(data).any(),
         "needs (positive|non-negative) values": (data <= 0).any(),
         "needs rows that vary": (np.nanmax(data, axis=1) == np.nanmin(data, axis=1)).any(),
-        "all zeros": (data == 0).all(axis=1).any(),
         # Beside an extreme value, rows that differ may be equal to the fit's precision.
         "n_clusters=.* needs at least": n_distinct < k or is_extreme,
         "marks missing data|orders of magnitude|Rescale the data|kernel reaches": is_extreme,
@@ -164,30 +163,22 @@ def faults_of(data, weights, k):
 
 @pytest.mark.filterwarnings("ignore")
 def test_any_array_gives_a_sound_result_or_a_clear_error(model):
-    is_pairwise = isinstance(
-        model, sr.KernelFuzzyCMeans | sr.RelationalFuzzyCMeans | sr.FuzzyCMedoids
-    )
-    n_fitted, misleading = 0, []
+    n_fitted = 0
     for seed in range(200):
         rng = np.random.default_rng(seed)
         data = odd_array(rng)
         weights = rng.choice([0, 1, 1e-30, 1e30], len(data)) if seed % 5 == 0 else None
-        k = int(rng.integers(1, 5))
+        k, has_data = int(rng.integers(1, 5)), rows_with_data(data, model)
         try:
             model.set_params(n_clusters=k, max_iter=50).fit(data, sample_weight=weights)
         except ValueError as error:
             message = str(error)
-            if not any(re.search(fault, message) for fault in faults_of(data, weights, k)):
-                assert is_pairwise, f"seed {seed}: {message}"
-                assert re.search(MISLEADING, message), f"seed {seed}: {message}"
-                misleading.append(f"seed {seed}: {message}")
+            faults = faults_of(data, has_data, weights, k)
+            assert any(re.search(fault, message) for fault in faults), f"seed {seed}: {message}"
             continue
         n_fitted += 1
-        has_data = ~np.isnan(data).all(axis=1)
         assert_allclose(total_membership(model)[has_data], 1, rtol=1e-4, err_msg=f"seed {seed}")
         assert np.isfinite(model.cluster_centers_).all(), f"seed {seed}"
         assert not np.isnan(model.objective_), f"seed {seed}"
     # Metrics that need positive or varying rows refuse about four arrays in five.
     assert n_fitted > 30
-    if misleading:
-        pytest.xfail(misleading[0])

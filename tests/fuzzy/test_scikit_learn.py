@@ -15,6 +15,7 @@ ESTIMATORS = [
     sr.PossibilisticCMeans(),
     sr.PossibilisticFuzzyCMeans(),
     sr.KernelFuzzyCMeans(),
+    sr.KernelFuzzyCMeans(kernel="precomputed"),
     sr.RelationalFuzzyCMeans(),
     sr.FuzzyCMedoids(),
     sr.MiniBatchFuzzyCMeans(),
@@ -24,9 +25,22 @@ ESTIMATORS = [
 def excused(estimator):
     # KMeans is excused from the same two. test_properties.py checks weights from fixed centres.
     reason = "random starts depend on the order and number of the rows"
-    return {
+    checks = {
         "check_sample_weight_equivalence_on_dense_data": reason,
         "check_sample_weight_equivalence_on_sparse_data": reason,
+    }
+    if getattr(estimator, "kernel", None) != "precomputed":
+        return checks
+    # Each of these passes something that has no memberships, and gets an error that says why.
+    no_diagonal = "memberships need each new point's K(x, x), which its row of X does not hold"
+    return checks | {
+        "check_clustering": "it passes features, whatever the pairwise tag says",
+        "check_estimators_nan_inf": "it predicts from features, and so has the wrong width",
+        "check_positive_only_tag_during_fit": "it shifts the kernel until its diagonal is negative",
+        "check_estimators_dtypes": "it rounds the kernel until it is not positive semi-definite",
+        "check_methods_sample_order_invariance": no_diagonal,
+        "check_methods_subset_invariance": no_diagonal,
+        "check_fit_idempotent": no_diagonal,
     }
 
 

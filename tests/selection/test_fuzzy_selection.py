@@ -3,16 +3,17 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.sparse import diags_array
-from scipy.spatial.distance import cdist
+from scipy.sparse import csr_array, diags_array
+from scipy.spatial.distance import cdist, pdist
 from sklearn.datasets import load_iris, make_blobs
+from sklearn.metrics import calinski_harabasz_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import softroot
 from softroot import FuzzyCMeans, metrics
-from softroot.selection import bootstrap, scan, scorer
+from softroot.selection import bootstrap, estimate_m, permutation_baseline, scan, scorer
 
 FAMILY = [
     FuzzyCMeans(noise="auto"),
@@ -90,12 +91,12 @@ def test_groups_within_groups_are_found_where_the_silhouette_stops_early():
     assert found.best_params_ == {"n_clusters": 4}
 
 
-def test_overlapping_clusters_fall_back_on_the_silhouette():
+def test_overlapping_clusters_are_found_where_two_indices_peak():
     rng = np.random.default_rng(0)
     X = 1.7 * np.exp(2j * np.pi * np.arange(900) / 3).view(float).reshape(-1, 2)
     found = scan(FuzzyCMeans(random_state=0), X + rng.normal(size=X.shape))
     assert found.best_params_ == {"n_clusters": 3}
-    assert "fuzzy silhouette" in found.rule
+    assert "both peak" in found.rule
 
 
 def test_indices_are_compared_at_one_m():
@@ -153,6 +154,7 @@ def test_the_bootstrap_matches_clusters_that_swap_places():
     assert (found.jaccard == 1).all()
 
 
+@pytest.mark.filterwarnings("ignore::softroot.SuspiciousInputWarning")
 @pytest.mark.parametrize("outliers", [[[300, 300]], [[300, 300], [-400, 200]]])
 def test_far_outliers_do_not_hide_the_groups(outliers):
     X, y = make_blobs(200, centers=[[0, 0], [20, 0], [0, 20], [20, 20]], random_state=0)
@@ -160,3 +162,69 @@ def test_far_outliers_do_not_hide_the_groups(outliers):
     assert found.best_params_ == {"n_clusters": 4 + len(outliers)}
     assert metrics.adjusted_rand(y, found.best_estimator_.labels_[:200]) == 1
     assert "lone point" in found.rule
+
+
+def profiles(X):
+    return (X - X.mean(axis=1, keepdims=True)) / X.std(axis=1, keepdims=True)
+
+
+@pytest.mark.parametrize("d", [3, 4])
+def test_an_even_ring_or_sphere_has_no_clusters(d):
+    X = profiles(np.random.default_rng(0).normal(size=(1500, d)))
+    found = scan(FuzzyCMeans(random_state=0), X)
+    assert not found.found_clusters
+    assert not found.table["distinct"].any()
+    assert "No distinct clusters" in found.summary()
+
+
+def test_a_scan_shows_its_figures_and_the_end_of_its_range():
+    X = mixture(5, 2, seed=0, gap=9)
+    found = scan(FuzzyCMeans(m=1, random_state=0), X, n_clusters=[3, 4, 5])
+    assert found.found_clusters
+    assert "end of the range" in found.summary()
+    assert "cautious_separation" in found.summary().splitlines()[0]
+    for fit, (_, row) in zip(found.estimators_, found.to_frame().iterrows(), strict=True):
+        assert row["center_distance"] == pytest.approx(pdist(fit.cluster_centers_).min())
+        assert row["variance_ratio"] == pytest.approx(calinski_harabasz_score(X, fit.labels_))
+    assert not scan(FuzzyCMeans(random_state=0), X).at_end_of_range
+    even = scan(FuzzyCMeans(random_state=0), np.linspace(0, 1, 2000)[:, None], n_clusters=[2])
+    assert even.table["border_share"][0] == pytest.approx(0.25, abs=0.01)
+
+
+def test_pipelines_are_scanned_and_reported():
+    X = mixture(3, 2, seed=0, gap=12) * [1, 1000]
+    pipeline = make_pipeline(StandardScaler(), FuzzyCMeans(random_state=0))
+    found = scan(pipeline, X, fuzzycmeans__n_clusters=range(2, 6))
+    assert found.best_params_ == {"n_clusters": 3}
+    best = found.best_estimator_
+    assert metrics.report(best, X) == metrics.report(best[-1], best[0].transform(X))
+    assert not hasattr(pipeline[0], "mean_")
+
+
+def test_dask_input_is_scanned_and_reported():
+    X = mixture(3, 2, seed=0)
+    lazy = pytest.importorskip("dask.array").from_array(X, chunks=(70, 2))
+    best = scan(FuzzyCMeans(random_state=0), lazy, n_clusters=[2, 3, 4]).best_estimator_
+    assert best.n_clusters == 3
+    y = best.predict(X)
+    assert metrics.report(best, lazy, y) == metrics.report(best, X, y)
+
+
+def test_a_permutation_baseline_tells_structure_from_noise():
+    rng, model = np.random.default_rng(0), FuzzyCMeans(4, random_state=0)
+    noise = rng.normal(size=(400, 6))
+    genes = profiles(noise + 2 * rng.normal(size=(4, 6))[np.arange(400) % 4])
+    real = permutation_baseline(model, genes, n_permutations=19)
+    assert (real.permute, real.p_value) == ("rows", 0.05)
+    assert real.core_share > real.to_frame()["permuted_core_share"].max()
+    assert permutation_baseline(model, profiles(noise), n_permutations=19).p_value > 0.05
+    words = csr_array(rng.poisson(np.eye(4).repeat(5, axis=1)[np.arange(200) % 4]).astype(float))
+    topics = permutation_baseline(model.set_params(metric="cosine"), words, n_permutations=9)
+    assert "within columns; p = 0.1" in topics.summary()
+    with pytest.raises(ValueError, match="permute must be"):
+        permutation_baseline(model, genes, permute="pairs")
+
+
+def test_the_estimate_of_m_falls_with_the_size_of_the_data():
+    assert estimate_m(1000, 10) == pytest.approx(1.3378, abs=1e-4)
+    assert estimate_m(100, 10) > estimate_m(1000, 10) > estimate_m(1000, 20) > 1

@@ -69,7 +69,13 @@ struct MiniBatchOptions : FuzzyCMeansOptions {
   }
 };
 
-struct GustafsonKesselOptions : FuzzyOptions, RuleOptions {
+struct ShapeOptions {
+  // The step that the columns are rounded to, which no cluster is thinner than: one for all, or one
+  // for each. Left empty, it comes from the data.
+  std::vector<double> resolution;
+};
+
+struct GustafsonKesselOptions : FuzzyOptions, RuleOptions, ShapeOptions {
   double shrinkage = 0;         // Share of each covariance replaced by a multiple of the data's.
   double max_condition = 1e10;  // Largest ratio of its eigenvalues, in whitened coordinates.
 };
@@ -77,7 +83,7 @@ struct GustafsonKesselOptions : FuzzyOptions, RuleOptions {
 enum class GathGevaForm { classic, mixture };
 constexpr auto names(GathGevaForm) { return std::array{"classic", "mixture"}; }
 
-struct GathGevaOptions : FuzzyOptions {
+struct GathGevaOptions : FuzzyOptions, ShapeOptions {
   // Points are weighted by u^m (classic) or by u (mixture, which at m = 2 is a Gaussian mixture).
   GathGevaForm form = GathGevaForm::mixture;
   double ridge = 1e-11;  // Share of the data's covariance added to each cluster's.
@@ -103,13 +109,14 @@ struct PossibilisticFuzzyOptions : FuzzyOptions, ScaleOptions {
 };
 
 struct KernelOptions : FuzzyOptions {
-  Kernel kernel = Kernel::rbf;
+  std::optional<Kernel> kernel;    // Left empty: rbf if there is a gamma, and otherwise adaptive.
   KernelFunction kernel_function;  // For Kernel::callable.
   // Left empty: 1 / the median squared distance (rbf), or 1 / the number of features (polynomial).
   std::optional<double> gamma;
   int degree = 3;
   double coef0 = 1;
-  // The most landmarks to use. Left empty: all points (exact) up to 2,000, and 500 above.
+  // The most landmarks to use. Left empty: all points (exact) up to 2,000, and above that 500, or
+  // 1,500 for the adaptive kernel.
   std::optional<int> n_landmarks;
 };
 
@@ -119,6 +126,30 @@ struct RelationalOptions : FuzzyOptions {
 
 struct MedoidsOptions : FuzzyOptions {
   Dissimilarity metric = Dissimilarity::euclidean;
+};
+
+enum class Mistake {
+  none,
+  outliers,         // A few rows, one of which holds `value`, have taken a cluster.
+  repeated_value,   // So has `value`, which probably marks missing data.
+  stray_rows,       // Like outliers, but a shaped model has been fitted without them.
+  row_numbers,      // The column holds identifiers.
+  dominant_column,  // Its spread is `value` times that of the others together.
+  isolating_gamma   // `value` is so large that the kernel is near 0 between neighbours.
+};
+constexpr auto names(Mistake) {
+  return std::array{"none",        "outliers",        "repeated_value", "stray_rows",
+                    "row_numbers", "dominant_column", "isolating_gamma"};
+}
+
+// Input that is probably not what was meant, and its place where it has one.
+struct Suspicion {
+  Mistake mistake = Mistake::none;
+  Index column = -1;
+  Index row = -1;
+  double value = 0;
+
+  explicit operator bool() const { return mistake != Mistake::none; }
 };
 
 struct FitReport {
@@ -137,6 +168,7 @@ struct FitReport {
   // With known labels: their share of the pull on their centres. It is a half (or their own weight,
   // if that is more), or 1 where the other points would make the labelled ones fit worse.
   double labelled_pull = 0;
+  Suspicion suspicion;  // For dense arrays.
 };
 
 struct FuzzyFit {

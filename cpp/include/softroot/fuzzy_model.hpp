@@ -55,9 +55,9 @@ constexpr auto names(RuleKind) {
                     "gath-geva"};
 }
 
-enum class Kernel { rbf, linear, polynomial, precomputed, callable };
+enum class Kernel { rbf, linear, polynomial, precomputed, callable, adaptive };
 constexpr auto names(Kernel) {
-  return std::array{"rbf", "linear", "polynomial", "precomputed", "callable"};
+  return std::array{"rbf", "linear", "polynomial", "precomputed", "callable", "adaptive"};
 }
 
 enum class Dissimilarity { euclidean, sqeuclidean, manhattan, cosine, precomputed };
@@ -122,6 +122,7 @@ struct FuzzyModel : Rule {
   double shrinkage = 0;        // How covariances were regularised; prediction ignores these.
   double max_condition = 1e10;
   double ridge = 0;
+  std::vector<double> resolution;  // The step that each column is rounded to.
 
   // Kernels, relational models and medoids describe cluster j by its coefficients on landmarks
   // (training points). With s(x) the kernel or dissimilarity to each landmark, a point's cost is
@@ -134,6 +135,8 @@ struct FuzzyModel : Rule {
   int degree = 3;
   double coef0 = 1;
   KernelFunction kernel_function;
+  // Of the adaptive kernel's graph. Its s(x) are shares that fall off with distance and sum to 1.
+  Index n_neighbors = 0;
   Dissimilarity dissimilarity = Dissimilarity::euclidean;
   double spread = 0;  // Added to positive dissimilarities to keep relational costs non-negative.
   std::vector<Index> medoids;

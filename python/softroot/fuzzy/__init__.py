@@ -4,6 +4,7 @@ from softroot.fuzzy._base import CoincidentClustersWarning
 from softroot.fuzzy._cmeans import FuzzyCMeans
 from softroot.fuzzy._kernel import KernelFuzzyCMeans
 from softroot.fuzzy._minibatch import MiniBatchFuzzyCMeans
+from softroot.fuzzy._mistakes import SuspiciousInputWarning
 from softroot.fuzzy._possibilistic import PossibilisticCMeans, PossibilisticFuzzyCMeans
 from softroot.fuzzy._relational import FuzzyCMedoids, RelationalFuzzyCMeans
 from softroot.fuzzy._result import FuzzyResult
@@ -24,4 +25,5 @@ __all__ = [
     "RelationalFuzzyCMeans",
     "SpatialFuzzyCMeans",
     "SpatialResult",
+    "SuspiciousInputWarning",
 ]

@@ -26,6 +26,7 @@ from softroot._input import (
 from softroot._options import Init
 from softroot._run import RandomState, running
 from softroot.fuzzy._docs import fill_docstring
+from softroot.fuzzy._mistakes import SuspiciousInputWarning, describe_suspicion
 from softroot.fuzzy._model import Model, apply_model
 from softroot.fuzzy._result import FuzzyResult
 
@@ -255,6 +256,8 @@ class FuzzyEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
         """Warn of what went wrong, and only then replace the result."""
         groups = _groups(report.pop("merged_into")) if "merged_into" in report else ()
         safe_m = report.pop("safe_m")
+        if doubt := describe_suspicion(report.pop("suspicion"), table.schema.names, self):
+            warnings.warn(doubt, SuspiciousInputWarning, 3)
         if groups:
             warnings.warn(self._describe_merge(groups, model, safe_m), CoincidentClustersWarning, 3)
         if not report["converged"] and self._warns_unless_converged(report["n_iter"]):

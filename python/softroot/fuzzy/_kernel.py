@@ -17,28 +17,29 @@ from softroot.fuzzy._base import Floats, FuzzyEstimator
 class KernelFuzzyCMeans(FuzzyEstimator):
     """Fuzzy c-means in a kernel's feature space, for clusters that no straight line separates.
 
-    It is exact up to 2,000 points. Above that, the prototypes are confined to the span of some
-    landmark points (the Nystroem method), and no n x n matrix is built.
+    The default kernel follows the data: points are alike if a chain of near neighbours joins them.
+    Every kernel uses all the points up to 2,000. Above that it works from some landmark points,
+    and no n x n matrix is built.
 
     Parameters
     ----------
     {n_clusters}
     {m}
-    kernel : {"rbf", "linear", "polynomial", "precomputed"} or callable, default="rbf"
-        A callable takes two arrays of rows and returns the matrix of their kernel values. With
-        "precomputed", ``X`` is the square kernel matrix in ``fit``, and afterwards holds the values
-        between new points (rows) and the training points (columns).
+    kernel : str or callable, default="auto"
+        "adaptive", "rbf", "linear", "polynomial" or "precomputed". "auto" is "rbf" if ``gamma`` is
+        given, and otherwise "adaptive". A callable takes two arrays of rows and returns the matrix
+        of their kernel values. With "precomputed", ``X`` is the square kernel matrix in ``fit``,
+        and afterwards holds the values between new points (rows) and the training points (columns).
     gamma : float or "auto", default="auto"
         In ``exp(-gamma * |x - y|**2)`` and ``(gamma * x @ y + coef0)**degree``. "auto" is 1 over
         the median squared distance for the first, and 1 over the number of features for the second.
-        Curved clusters need 3 to 30 times that.
     degree : int, default=3
         For the polynomial kernel.
     coef0 : float, default=1.0
         For the polynomial kernel.
     n_landmarks : int or "auto", default="auto"
         The most landmarks to use; the fit is exact if there are no more points than this. "auto"
-        is exact up to 2,000 points and 500 above.
+        is exact up to 2,000 points. Above, it is 500, or 1,500 for the adaptive kernel.
     {search}
     {accelerate}
     {run}
@@ -48,6 +49,8 @@ class KernelFuzzyCMeans(FuzzyEstimator):
     {attributes}
     gamma_ : float or None
         The ``gamma`` that was used.
+    n_neighbors_ : int or None
+        The number of neighbours that the adaptive kernel chose.
 
     Notes
     -----
@@ -58,7 +61,9 @@ class KernelFuzzyCMeans(FuzzyEstimator):
     _core_fit = "fit_kernel"
     _kind = "kernel"
 
-    kernel: Kernel | Callable[..., ArrayLike]
+    kernel: Kernel | Auto | Callable[..., ArrayLike]
+    gamma: float | Auto
+    n_neighbors_ = FromResult[int | None]()
     gamma_ = FromResult[float | None]()
 
     def __init__(
@@ -66,7 +71,7 @@ class KernelFuzzyCMeans(FuzzyEstimator):
         n_clusters: int = 2,
         *,
         m: float | Auto = "auto",
-        kernel: Kernel | Callable[..., ArrayLike] = "rbf",
+        kernel: Kernel | Auto | Callable[..., ArrayLike] = "auto",
         gamma: float | Auto = "auto",
         degree: int = 3,
         coef0: float = 1.0,
@@ -112,6 +117,8 @@ class KernelFuzzyCMeans(FuzzyEstimator):
         return self._apply_to(table, "memberships", np.sqrt(values))
 
     def _measure(self) -> Any:
+        if isinstance(self.kernel, str) and self.kernel == "auto":
+            return "adaptive" if isinstance(self.gamma, str) else "rbf"
         return "callable" if callable(self.kernel) else self.kernel
 
     def _keep(self, table: Table, model: Any, report: Any, outputs: Any) -> None:

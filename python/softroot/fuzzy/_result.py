@@ -156,6 +156,16 @@ class FuzzyResult(Result):
         return self.model["gamma"] if self._traits["has_gamma"] else None
 
     @property
+    def n_neighbors(self) -> int | None:
+        """The number of neighbours in an adaptive kernel's graph."""
+        return self.model.get("n_neighbors")
+
+    @property
+    def resolution(self) -> NDArray[np.float64] | None:
+        """The step that a model with covariances took each column to be rounded to."""
+        return self.model.get("resolution")
+
+    @property
     def medoid_indices(self) -> NDArray[np.int64] | None:
         """The row that represents each cluster, for the relational and medoid models."""
         return self.model.get("medoids")

@@ -27,6 +27,9 @@ class GustafsonKessel(GuidedEstimator, RuleAttributes):
     max_condition : float, default=1e10
         The largest ratio between a covariance's eigenvalues, after whitening the data. It keeps
         flat clusters finite.
+    resolution : float, array of shape (n_features,) or "auto", default="auto"
+        The step that each column is rounded to. No cluster is thinner than that, so none is a slice
+        along equal values. "auto" finds the steps from the data, and 0 sets no limit.
     {rule}
     {search}
     {accelerate}
@@ -38,6 +41,8 @@ class GustafsonKessel(GuidedEstimator, RuleAttributes):
     {names_attribute}
     covariances_ : ndarray of shape (n_clusters, n_features, n_features)
         Each cluster's fuzzy covariance.
+    resolution_ : ndarray of shape (n_features,)
+        The steps that were used.
     {noise_attributes}
     """
 
@@ -45,6 +50,7 @@ class GustafsonKessel(GuidedEstimator, RuleAttributes):
     _kind = "gustafson-kessel"
 
     covariances_ = FromResult[Floats]()
+    resolution_ = FromResult[NDArray[np.float64] | None]()
 
     def __init__(
         self,
@@ -53,6 +59,7 @@ class GustafsonKessel(GuidedEstimator, RuleAttributes):
         m: float | Auto = "auto",
         shrinkage: float = 0.0,
         max_condition: float = 1e10,
+        resolution: ArrayLike | Auto = "auto",
         membership: Membership = "power",
         temperature: float | Auto = "auto",
         crispness: float = 0.5,
@@ -87,6 +94,9 @@ class GathGeva(GuidedEstimator):
         narrows overlapping clusters.
     ridge : float, default=1e-11
         The share of the data's covariance added to each cluster's, so that none shrinks to a point.
+    resolution : float, array of shape (n_features,) or "auto", default="auto"
+        The step that each column is rounded to. No cluster is thinner than that, so none is a slice
+        along equal values. "auto" finds the steps from the data, and 0 sets no limit.
     {search}
     {accelerate}
     {run}
@@ -97,6 +107,8 @@ class GathGeva(GuidedEstimator):
     {names_attribute}
     covariances_ : ndarray of shape (n_clusters, n_features, n_features)
         Each cluster's covariance.
+    resolution_ : ndarray of shape (n_features,)
+        The steps that were used.
     priors_ : ndarray of shape (n_clusters,)
         Each cluster's share of the data.
     """
@@ -105,6 +117,7 @@ class GathGeva(GuidedEstimator):
     _kind = "gath-geva"
 
     covariances_ = FromResult[Floats]()
+    resolution_ = FromResult[NDArray[np.float64] | None]()
     priors_ = FromResult[NDArray[np.float64]]()
 
     def __init__(
@@ -114,6 +127,7 @@ class GathGeva(GuidedEstimator):
         m: float | Auto = "auto",
         form: GathGevaForm = "mixture",
         ridge: float = 1e-11,
+        resolution: ArrayLike | Auto = "auto",
         init: Init | ArrayLike = "k-means++",
         n_init: int | Auto = "auto",
         max_iter: int = 1000,

@@ -70,6 +70,7 @@ def _heading(result: "FuzzyResult") -> list[str]:
         "temperature": result.temperature if model["rule"] == "entropy" else None,
         "crispness": model["crispness"] if model["rule"] == "polynomial" else None,
         "gamma": result.gamma,
+        "n_neighbors": result.n_neighbors,
         "noise": result.noise,
         "alpha": getattr(result, "alpha", None),
     }

@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.metrics.pairwise import pairwise_kernels
 
 from softroot.fuzzy import FuzzyResult, _pairwise
-from softroot.fuzzy._model import Model, measure_of, traits_of
+from softroot.fuzzy._model import Model, apply_model, measure_of, traits_of
 from softroot.metrics import _mixed
 from softroot.metrics._inputs import Labels
 from softroot.metrics._pairs import PairIndices, from_distances, pair_blocks, pair_indices
@@ -73,14 +73,19 @@ def own_pair_indices(
     Also return the points' coordinates, if they have dense ones with Euclidean distances.
     """
     model, traits = result.model, result._traits
+    if traits["has_graph"]:
+        # Half the costs are a point's products with the prototypes, but for a shift. Those are
+        # nearly orthonormal, so these are its coordinates in feature space.
+        points = apply_model(model, X, "distances", n_threads=n_threads)[0] ** 2 / 2
+        return pair_indices(points, labels, "euclidean", n_threads), None
+    if (traits["has_kernel"] and not traits["precomputed"]) or "pairwise" in model:
+        # A row with no data has no label, so anything may stand in for it.
+        X = np.where((labels >= 0)[:, None], X, model["landmarks"][0])
     if traits["has_kernel"]:
         return from_distances(_kernel_distances(model, X), labels, n_threads), None
     if "pairwise" in model:
-        # A row with no data has no label, so anything may stand in for it.
-        kept = np.where((labels >= 0)[:, None], X, model["landmarks"][0])
         blocks = (
-            _pairwise.distances(kept[rows], kept, *model["pairwise"])
-            for rows in pair_blocks(len(X))
+            _pairwise.distances(X[rows], X, *model["pairwise"]) for rows in pair_blocks(len(X))
         )
         return from_distances(blocks, labels, n_threads), None
     points, metric = embedded(result, X), point_metric(model)

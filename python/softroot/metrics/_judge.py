@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from sklearn.pipeline import Pipeline
 
-from softroot._input import as_weights, follow
+from softroot._input import as_weights, follow, is_lazy
+from softroot._pipelines import through_fitted_steps
 from softroot._run import RandomState, seed_from
 from softroot.fuzzy._base import FuzzyEstimator
 from softroot.fuzzy._model import Model, apply_model
@@ -24,7 +26,7 @@ _OUTLYING_RADII = 5  # How far an outlier lies from every group, in that group's
 
 
 def report(
-    model: FuzzyEstimator,
+    model: FuzzyEstimator | Pipeline,
     X: Any,
     y: ArrayLike | None = None,
     *,
@@ -37,9 +39,10 @@ def report(
 
     Parameters
     ----------
-    model : fitted fuzzy estimator
+    model : fitted fuzzy estimator, or a pipeline that ends in one
     X : array, data frame or sparse matrix
-        The data of the fit, or new data, as for ``predict``.
+        The data of the fit, or new data, as for ``predict``. A Dask collection is judged on a
+        random sample of 100,000 rows.
     y : array of shape (n_samples,), optional
         True classes, which add the indices of agreement. Those are unweighted.
     sample_weight : array of shape (n_samples,), optional
@@ -59,7 +62,9 @@ def report(
         A dictionary that prints as a table.
     """
     check_sample_size(sample_size)
-    y = follow(y, X, "y")
+    if not is_lazy(X):
+        y, sample_weight = follow(y, X, "y"), follow(sample_weight, X, "sample_weight")
+    model, X = through_fitted_steps(model, X)
     return Judge(model, X, sample_weight, **where).report(y, sample_size, seed_from(random_state))
 
 
@@ -76,7 +81,9 @@ class Judge(Applied):
         self, estimator: Any, X: Any, sample_weight: ArrayLike | None = None, **where: Any
     ) -> None:
         super().__init__(estimator, X, **where)
-        sample_weight = follow(sample_weight, X, "sample_weight")
+        if self.drawn is None:
+            sample_weight = follow(sample_weight, X, "sample_weight")
+        sample_weight = self.of_drawn_rows(sample_weight, "sample_weight")
         self.weights = None if sample_weight is None else as_weights(sample_weight, self.n)
         self.m = 2.0 if np.isnan(self.result.m) else self.result.m
         self.power = 2 if self.traits["squared"] else 1
@@ -123,6 +130,47 @@ class Judge(Applied):
         trust = np.maximum(1 - np.sqrt(freedom / fewest[pairs]), 1e-9)
         return float(np.min(found[pairs] * trust))
 
+    def border_share(self, sample_size: int | None, seed: int) -> float:
+        """Find how crowded the worst border is: 0.25 where evenly spread points are cut in two.
+
+        Count the points in the middle quarter of the way from one cluster to the other, less one
+        for chance, and divide by the mean size of the two.
+        """
+        u, distances = self.outputs(self._sample(sample_size, seed)[0], "memberships", "distances")
+        costs = self._costs(distances[harden(u)[0] >= 0])
+        if self.k < 2 or len(costs) == 0:
+            return np.nan
+        if _geometry.costs_are_lengths(self.model) and self.power == 1:
+            costs **= 2
+        rows = np.arange(len(costs))
+        own = costs.argmin(axis=1)
+        margins = costs - costs[rows, own, None]
+        sizes, gaps = np.bincount(own, minlength=self.k), np.zeros((self.k, self.k))
+        np.add.at(gaps, own, margins / sizes[own, None])
+        margins[rows, own] = np.inf
+        other = margins.argmin(axis=1)
+        near = margins[rows, other] < (gaps + gaps.T)[own, other] / 8
+        counts = np.bincount((own * self.k + other)[near], minlength=self.k**2).reshape(gaps.shape)
+        shares = (counts + counts.T - 1) / np.maximum((sizes[:, None] + sizes) / 2, 1)
+        return max(float(shares.max()), 0.0)
+
+    def variance_ratio(self) -> float:
+        """Find Calinski and Harabasz's ratio of the scatter between clusters to that within."""
+        sums, n = self._separation_sums, self.sums["counts"].sum()
+        if self.traits["likelihood"] or self.k < 2:
+            return np.nan
+        within = sums["costs"].trace()
+        with np.errstate(all="ignore"):
+            # A point's mean cost to all clusters exceeds that to its own by twice their scatter.
+            between = (sums["costs"].sum(axis=0) @ sums["sizes"] / sums["sizes"].sum() - within) / 2
+            return float(between / (self.k - 1) / within * (n - self.k))
+
+    def least_center_distance(self) -> float:
+        """Find the distance between the closest two centres, if the model has centres."""
+        if self._gaps is None or self.k < 2:
+            return np.nan
+        return float(self._gaps[~np.eye(self.k, dtype=bool)].min())
+
     def report(self, y: ArrayLike | None, sample_size: int | None, seed: int) -> Report:
         """Finish all the indices."""
         found = fuzziness_indices(self.sums, self.k)
@@ -132,7 +180,7 @@ class Judge(Applied):
             found |= self._center_indices()
             on_sample = self._pair_indices(rows)
         if y is not None:
-            classes = as_labels(y, negative_is_class=True)
+            classes = as_labels(self.of_drawn_rows(y, "y"), negative_is_class=True)
             if len(classes) != self.n:
                 raise ValueError(
                     f"y must hold a class for each of {self.n} rows, got {len(classes)}."
@@ -150,6 +198,9 @@ class Judge(Applied):
         if on_sample and not exact:
             made.sampled = tuple(on_sample)
             made.note = f"On a sample of {len(rows):,} rows: {', '.join(on_sample)}."
+        if self.n < self.n_given:
+            made.sampled = tuple(made)
+            made.note = f"On {self.n:,} of the {self.n_given:,} rows. {made.note}".rstrip()
         return made
 
     def _pair_indices(self, rows: NDArray[np.intp]) -> dict[str, float]:

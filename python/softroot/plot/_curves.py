@@ -12,15 +12,20 @@ from softroot.fuzzy import FuzzyResult
 from softroot.metrics import BETTER
 from softroot.plot import _names, _style
 from softroot.selection import PenaltyPath, Scan
-from softroot.selection._fuzzy_scan import DISTINCT
+from softroot.selection._fuzzy_scan import CROWDED, DISTINCT
 from softroot.threeway._base import ThreeWayResult
 
-_BETTER = BETTER | {"vaf": "higher", "held_out_error": "lower"}
+_BETTER = (
+    BETTER
+    | dict.fromkeys(("vaf", "cautious_separation", "variance_ratio"), "higher")
+    | dict.fromkeys(("held_out_error", "border_share"), "lower")
+)
+_LIMITS = {"cautious_separation": DISTINCT, "border_share": CROWDED}
 _USUAL = (
-    "separation",
-    "fuzzy_silhouette",
-    "xie_beni",
-    "modified_partition_coefficient",
+    "cautious_separation",
+    "border_share",
+    "silhouette",
+    "variance_ratio",
     "held_out_error",
     "vaf",
 )
@@ -75,8 +80,8 @@ def scan(result: Scan, scores: str | Sequence[str] | None = None, *, ax: Any = N
         if hidden.any():
             foot = {"transform": panel.get_xaxis_transform(), "clip_on": False}
             panel.plot(x[hidden], [0] * hidden.sum(), "x", c="grey", label="coincident", **foot)
-        if name == "separation":
-            panel.axhline(DISTINCT, color="grey", linestyle=":", label="distinct above")
+        if name in _LIMITS:
+            panel.axhline(_LIMITS[name], color="grey", linestyle=":", label="limit of distinct")
         if name in ("xie_beni", "kwon") and (y > 0).any():
             panel.set_yscale("log")
         if x.dtype.kind in "iu":

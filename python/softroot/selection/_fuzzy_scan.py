@@ -2,17 +2,17 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.pipeline import Pipeline
 
-from softroot._input import require_in_memory
-from softroot.fuzzy import CoincidentClustersWarning
+from softroot._input import is_lazy
+from softroot._pipelines import through_fitted_steps
+from softroot.fuzzy import CoincidentClustersWarning, SuspiciousInputWarning
 from softroot.metrics import BETTER, Report
 from softroot.metrics._judge import Judge, check_sample_size
 from softroot.selection._common import as_columns, combinations, progress, variant
@@ -20,9 +20,12 @@ from softroot.selection._scan import Scan
 
 #: Evenly spread points that are cut in two have a separation of sqrt(12), just below this.
 DISTINCT = 3.5
+#: A curved band can pass that test with no gap in it. But it has a border share near 0.2, and
+#: Gaussians that are 4.4 standard deviations apart have this.
+CROWDED = 0.1
 FIT_ARGUMENTS = ("sample_weight", "mask", "neighbors", "spacing")
 
-_SHOWN = ("modified_partition_coefficient", "xie_beni", "fuzzy_silhouette", "separation")
+_SHOWN = ("cautious_separation", "border_share", "silhouette", "variance_ratio", "center_distance")
 
 
 @dataclass(frozen=True)
@@ -30,12 +33,18 @@ class _Trial:
     params: dict[str, Any]
     fit: Any
     indices: Report
-    distinct: bool
+    figures: dict[str, float]  # Those that only a scan has.
+    suspicions: list[warnings.WarningMessage]
     n_groups: int  # The clusters that are not lone points.
 
     @property
     def k(self) -> int:
         return self.fit.result_.n_clusters
+
+    @property
+    def distinct(self) -> bool:
+        separation, border = self.figures["cautious_separation"], self.figures["border_share"]
+        return separation >= DISTINCT and border <= CROWDED and not self.coincident
 
     @property
     def coincident(self) -> bool:
@@ -48,6 +57,7 @@ def quietly() -> Iterator[None]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", CoincidentClustersWarning)
         warnings.simplefilter("ignore", ConvergenceWarning)
+        warnings.simplefilter("ignore", SuspiciousInputWarning)
         yield
 
 
@@ -56,29 +66,37 @@ def scan_fuzzy(
 ) -> Scan:
     """Do :func:`softroot.selection.scan` for a fuzzy estimator."""
     check_sample_size(sample_size)
-    require_in_memory(X)  # Now, and not after the first fit.
     arguments = {name: grid.pop(name) for name in FIT_ARGUMENTS if name in grid}
     if not grid:
-        n = np.size(X) if hasattr(estimator, "channel_axis") else np.shape(X)[0]
-        grid = {"n_clusters": range(2, max(2, min(10, n // 3)) + 1)}
+        most = 10
+        if not is_lazy(X):
+            n = np.size(X) if hasattr(estimator, "channel_axis") else np.shape(X)[0]
+            most = max(2, min(most, n // 3))
+        grid = {"n_clusters": range(2, most + 1)}
 
     def attempt(params: dict[str, Any], **overrides: Any) -> _Trial:
-        with quietly():
+        with quietly(), warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", SuspiciousInputWarning)
             fit = variant(estimator, seed, **params | overrides).fit(X, **arguments)
         judge = Judge(fit, X, **arguments)
-        distinct = judge.cautious_separation() >= DISTINCT and not fit.result_.coincident_clusters
+        figures = {
+            "cautious_separation": judge.cautious_separation(),
+            "border_share": judge.border_share(sample_size, seed),
+            "variance_ratio": judge.variance_ratio(),
+            "center_distance": judge.least_center_distance(),
+        }
         indices = judge.report(None, sample_size, seed)
-        return _Trial(params, fit, indices, distinct, int(judge.is_group.sum()))
+        return _Trial(params, fit, indices, figures, caught, int(judge.is_group.sum()))
 
     trials = [attempt(p) for p in progress(combinations(estimator, grid), estimator, "scanning")]
     winners = []
     for group in _groups(trials):
         # m="auto" can differ between the fits. The plain silhouette hardly depends on it.
-        m = trials[_choose(trials, group, "silhouette")].fit.m_
+        m = trials[_choose(trials, group, _silhouette)].fit.m_
         for i in group:
             if trials[i].fit.m == "auto" and not np.isnan(m) and trials[i].fit.m_ != m:
                 trials[i] = attempt(trials[i].params, m=m)
-        winners.append(_choose(trials, group, "fuzzy_silhouette"))
+        winners.append(_choose(trials, group, lambda trial: -trial.k))
     best = _vote(trials, winners)
     _warn_about(trials[best])
 
@@ -87,20 +105,25 @@ def scan_fuzzy(
         trial.params
         | {"m": trial.fit.m_}
         | {name: trial.indices.get(name, np.nan) for name in names}
+        | trial.figures
         | {"distinct": trial.distinct, "coincident": trial.coincident}
         | {"objective": trial.fit.objective_, "converged": trial.fit.converged_}
         for trial in trials
     ]
     table = as_columns(rows)
     flags = ["distinct", *(["coincident"] if table["coincident"].any() else [])]
+    own = next(group for group in _groups(trials) if best in group)
+    k, tried = trials[best].k, {trials[i].k for i in own}
     return Scan(
         table=table,
         parameters=tuple(grid),
         estimators_=tuple(trial.fit for trial in trials),
         best_index_=best,
-        rule=_rule(trials[best], len(winners) > 1),
+        rule=_rule(trials[best], best == _peak(trials, own), len(winners) > 1),
         shown=tuple(name for name in ("m", *_SHOWN, *flags) if name in table),
         note=trials[best].indices.note,
+        found_clusters=any(trial.distinct for trial in trials),
+        at_end_of_range=len(tried) > 1 and (k == max(tried) or k == min(tried) > 2),
     )
 
 
@@ -119,12 +142,29 @@ def _merit(indices: Report, name: str) -> float:
     return -1 if np.isnan(indices[name]) else indices[name]
 
 
-def _choose(trials: list[_Trial], group: list[int], index: str) -> int:
+def _silhouette(trial: _Trial) -> float:
+    return _merit(trial.indices, "silhouette")
+
+
+def _peak(trials: list[_Trial], group: list[int]) -> int | None:
+    """Find where two indices with opposite biases agree, unless that is at an end of the range."""
+    sound = [i for i in group if trials[i].k > 1 and not trials[i].coincident]
+    if not sound:
+        return None
+    peak = max(sound, key=lambda i: _silhouette(trials[i]))
+    ratios = {i: trials[i].figures["variance_ratio"] for i in sound}
+    tried = [trials[i].k for i in group if trials[i].k > 1]
+    agreed = not any(ratio > ratios[peak] for ratio in ratios.values())
+    return peak if agreed and min(tried) < trials[peak].k < max(tried) else None
+
+
+def _choose(trials: list[_Trial], group: list[int], otherwise: Callable[[_Trial], float]) -> int:
+    peak = _peak(trials, group)
+
     def rank(i: int) -> tuple[Any, ...]:
         trial = trials[i]
-        clear = (trial.n_groups, -trial.k) if trial.distinct else (0, 0)
-        merit = _merit(trial.indices, index)
-        return trial.k > 1, not trial.coincident, trial.n_groups > 1, clear, merit
+        clear = (trial.n_groups, -trial.k) if trial.distinct or i == peak else (0, 0)
+        return trial.k > 1, not trial.coincident, trial.n_groups > 1, clear, otherwise(trial)
 
     return max(group, key=rank)
 
@@ -136,7 +176,7 @@ def _vote(trials: list[_Trial], winners: list[int]) -> int:
     def rank(i: int) -> tuple[Any, ...]:
         trial = trials[i]
         off = _distance_from_usual_m(trial.fit) if "m" in trial.params else 0
-        return votes[trial.k], trial.distinct, -off, _merit(trial.indices, "silhouette")
+        return votes[trial.k], trial.distinct, -off, _silhouette(trial)
 
     return max(sound, key=rank)
 
@@ -145,10 +185,16 @@ def _distance_from_usual_m(fit: Any) -> float:
     return float(np.nan_to_num(abs(fit.m_ - 2)))
 
 
-def _rule(best: _Trial, voted: bool) -> str:
-    most = f"the most clusters that are all distinct (separation above {DISTINCT}, beyond chance)"
-    index = "fuzzy silhouette" if "silhouette" in best.indices else "modified partition coefficient"
-    rule = most if best.distinct else f"no fit's clusters are all distinct, so the highest {index}"
+def _rule(best: _Trial, is_peak: bool, voted: bool) -> str:
+    if best.distinct:
+        rule = (
+            f"the most clusters that are all distinct (cautious_separation above {DISTINCT}, "
+            f"border_share below {CROWDED})"
+        )
+    elif is_peak:
+        rule = "these clusters overlap, but the silhouette and the variance ratio both peak here"
+    else:
+        rule = "no clusters stand out, so the fewest"
     if lone := best.k - best.n_groups:
         rule += f", not counting {lone} that a lone point has to itself"
     if not voted:
@@ -160,6 +206,8 @@ def _rule(best: _Trial, voted: bool) -> str:
 
 
 def _warn_about(best: _Trial) -> None:
+    for caught in best.suspicions:
+        warnings.warn(caught.message, stacklevel=4)
     if best.coincident:
         message = "Clusters coincide in every fit of the scan. Try fewer clusters, or a lower m."
         warnings.warn(message, CoincidentClustersWarning, 4)
@@ -171,8 +219,8 @@ def _warn_about(best: _Trial) -> None:
 def scorer(estimator: Any, X: Any, y: Any = None) -> float:
     """Score a fuzzy model on held-out rows: pass it to ``GridSearchCV`` as ``scoring``.
 
-    It follows the rule of :func:`scan`. The score is the silhouette, plus the number of clusters if
-    they are all distinct. Clusters that coincide score -2. Between equal partitions, the ``m``
+    The score is the silhouette, plus the number of clusters if they are all distinct, as in
+    :func:`scan`. Clusters that coincide score -2. Between equal partitions, the ``m``
     nearest 2 wins. Shuffle rows that are sorted by group.
 
     Parameters
@@ -186,11 +234,11 @@ def scorer(estimator: Any, X: Any, y: Any = None) -> float:
     float
         Higher is better.
     """
-    if isinstance(estimator, Pipeline):
-        return scorer(estimator[-1], estimator[:-1].transform(X) if len(estimator) > 1 else X)
+    estimator, X = through_fitted_steps(estimator, X)
     judge = Judge(estimator, X)
     if judge.result.coincident_clusters or not judge.sums["weight"]:
         return -2.0
     indices = judge.report(None, 3000, 0)
-    bonus = judge.k * (indices.get("separation", 0) >= DISTINCT)
+    distinct = indices.get("separation", 0) >= DISTINCT and judge.border_share(3000, 0) <= CROWDED
+    bonus = judge.k * distinct
     return bonus + _merit(indices, "silhouette") - 1e-3 * _distance_from_usual_m(estimator)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from numpy.typing import NDArray
+from sklearn.pipeline import Pipeline
 
 from softroot._text import format_table
 
@@ -28,6 +29,10 @@ class Scan:
         The scores that the summary shows, if not all.
     note : str
         Which scores were computed on a sample, if any.
+    found_clusters : bool or None
+        For a fuzzy estimator, whether any fit's clusters are all distinct.
+    at_end_of_range : bool
+        Whether a better number of clusters may lie just outside those that were tried.
     """
 
     table: dict[str, NDArray[Any]]
@@ -37,6 +42,8 @@ class Scan:
     rule: str
     shown: tuple[str, ...] = ()
     note: str = ""
+    found_clusters: bool | None = None
+    at_end_of_range: bool = False
 
     def __post_init__(self) -> None:
         for column in self.table.values():
@@ -50,7 +57,9 @@ class Scan:
     @property
     def best_params_(self) -> dict[str, Any]:
         """Its values of the scanned parameters."""
-        return {name: getattr(self.best_estimator_, name) for name in self.parameters}
+        best = self.best_estimator_
+        last = best[-1] if isinstance(best, Pipeline) else best
+        return {name: getattr(last, name) for name in self.parameters}
 
     def to_frame(self) -> Any:
         """Return the table as a pandas data frame."""
@@ -64,8 +73,15 @@ class Scan:
         heading, *rows = format_table({name: self.table[name] for name in names})
         rows[self.best_index_] += "  <-"
         chosen = ", ".join(f"{name}={value!r}" for name, value in self.best_params_.items())
-        lines = [heading, *rows, "", f"Recommended: {chosen}", f"Rule: {self.rule}", self.note]
-        return "\n".join(lines).rstrip()
+        lines = [heading, *rows, "", f"Recommended: {chosen}", f"Rule: {self.rule}"]
+        if self.found_clusters is False:
+            lines.append(
+                "No distinct clusters were found, so any number is a choice and not a finding. "
+                "permutation_baseline tests for weaker structure."
+            )
+        if self.at_end_of_range:
+            lines.append("The choice is at the end of the range that was tried: extend it.")
+        return "\n".join([*lines, self.note]).rstrip()
 
     def __repr__(self) -> str:
         return self.summary()

@@ -1,18 +1,17 @@
 """Refits of RootClus and IndClus on resampled and on permuted data."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from softroot._estimator import Result
-from softroot._run import RandomState
 from softroot._text import format_table
 from softroot.proximity import Proximities, from_matrices
 from softroot.proximity._cells import Names
-from softroot.selection._common import progress, require_count, seed_for, variant
+from softroot.selection._common import progress, variant
 from softroot.threeway import RootClus
-from softroot.threeway._base import Floats, ThreeWayEstimator
+from softroot.threeway._base import Floats
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -139,46 +138,15 @@ def _against(score: float, permuted: Floats) -> str:
     )
 
 
-def permutation_baseline(
-    estimator: Any,
-    X: Any,
-    *,
-    n_permutations: int = 99,
-    permute: Literal["pairs", "objects"] = "pairs",
-    random_state: RandomState = None,
+def permute_proximities(
+    estimator: Any, X: Any, n_permutations: int, permute: str, seed: int
 ) -> PermutationBaseline:
-    """Find the VAF that a three-way model reaches on data without structure.
-
-    RootClus fits each subject well whether or not they share anything, and its roots cost VAF. So
-    it is judged by the variance that the roots alone account for. Only with a number for
-    ``individual_penalty`` and ``permute="pairs"`` is it judged, like IndClus, by its VAF.
-
-    Parameters
-    ----------
-    estimator : RootClus or IndClus
-        It supplies the parameters, and is not changed.
-    X : array-like or Proximities
-        The data, as for ``fit``.
-    n_permutations : int, default=99
-        The number of refits.
-    permute : {"pairs", "objects"}, default="pairs"
-        "pairs" shuffles each subject's values among their observed pairs, which leaves no
-        structure. "objects" relabels each subject's objects, which keeps everyone's own structure
-        and removes only what they share.
-    random_state : int, RandomState or Generator, optional
-        The seed. By default the estimator's.
-
-    Returns
-    -------
-    PermutationBaseline
-    """
-    if not isinstance(estimator, ThreeWayEstimator):
-        raise TypeError(f"estimator must be a RootClus or an IndClus, got {estimator!r}.")
-    require_count("n_permutations", n_permutations, 1)
+    """Do :func:`softroot.selection.permutation_baseline` for a three-way estimator."""
+    if permute == "auto":
+        permute = "pairs"
     if permute not in ("pairs", "objects"):
         raise ValueError(f"permute must be 'pairs' or 'objects', got {permute!r}.")
     data = from_matrices(X)
-    seed = seed_for(estimator, random_state)
     model = variant(estimator, seed)
     tests_roots = isinstance(model, RootClus) and (
         permute == "objects" or model.individual_penalty == "auto" or model.roots is not None

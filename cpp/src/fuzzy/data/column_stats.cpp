@@ -5,6 +5,7 @@
 
 #include <limits>
 
+#include "fuzzy/data/extremes.hpp"
 #include "kernels/kernels.hpp"
 #include "runtime/buffer.hpp"
 #include "runtime/checks.hpp"
@@ -52,11 +53,6 @@ void check_cell(double value, Index row, Index column, const Traits& traits) {
          ". Take the exponential of logarithms, or use a metric that allows any sign.");
 }
 
-[[noreturn]] void refuse_zero_row(Index row, const Traits& traits) {
-  refuse(traits.name, " needs rows with a direction, but row ", row,
-         " of X is all zeros. Drop such rows, or use metric='euclidean'.");
-}
-
 [[noreturn]] void refuse_nan(Index row, Index column, const Traits& traits, bool sparse) {
   refuse("X holds NaN at row ", row, ", column ", column, ", and ",
          sparse ? "sparse input" : traits.name.c_str(),
@@ -83,14 +79,12 @@ void require_varying_rows(const MatrixView& x, const Traits& traits) {
 // The slow look that finds and names whatever the fast one noticed in a tile.
 void inspect_rows(const MatrixView& x, Index first, Index count, const Traits& traits) {
   for (Index row = first; row < first + count; ++row) {
-    Index n_missing = 0, n_zero = 0, missing_column = 0;
+    Index n_missing = 0, missing_column = 0;
     for (Index f = x.cols - 1; f >= 0; --f) {
       const double value = cell(x, row, f);
       check_cell(value, row, f, traits);
-      n_zero += value == 0;
       if (std::isnan(value)) ++n_missing, missing_column = f;
     }
-    if (n_zero == x.cols && traits.domain == Domain::non_zero_rows) refuse_zero_row(row, traits);
     if (n_missing > 0 && n_missing < x.cols && !traits.allows_partial_rows) {
       refuse_nan(row, missing_column, traits, false);
     }
@@ -122,7 +116,7 @@ bool measure_tile(const Kernels& kernels, TileRow* x, Index d, int count, const 
   if (traits.domain == Domain::non_zero_rows) {
     const std::vector<double> zeros(d);
     kernels.absolute_distances(x, d, zeros.data(), nullptr, 1, count, x + d);
-    suspect |= kernels.extent(x[d], count).least == 0;
+    if (kernels.extent(x[d], count).least == 0) tally.maxima[kEmptyRows] = 1;
   }
   return suspect;
 }
@@ -166,8 +160,10 @@ Tally measure_sparse(const SparseView& x, const Traits& traits) {
            "or 'cosine'.");
   }
   const bool floating = x.values.dtype == Dtype::f32 || x.values.dtype == Dtype::f64;
-  if (!floating || x.values.row_stride != 1) refuse("Sparse values must be adjacent floats.");
+  if (!floating || (x.values.rows > 0 && x.values.row_stride != 1))
+    refuse("Sparse values must be adjacent floats.");
   double largest = 0;
+  bool has_zero_rows = false;
   visit(x.values, [&](auto* values) {
     for (Index row = 0; row < x.rows; ++row) {
       const Index begin = x.row_starts[row], end = x.row_starts[row + 1];
@@ -186,13 +182,14 @@ Tally measure_sparse(const SparseView& x, const Traits& traits) {
         if (std::isinf(value)) check_cell(value, row, column, traits);
         row_largest = std::max(row_largest, std::abs(value));
       }
-      if (row_largest == 0 && traits.domain == Domain::non_zero_rows) refuse_zero_row(row, traits);
+      has_zero_rows |= row_largest == 0;
       largest = std::max(largest, row_largest);
     }
   });
   Tally tally = blank_stats(x.cols);
   std::fill(tally.maxima.begin() + kColumns, tally.maxima.end(), largest);
   tally.maxima[kSparse] = 1;
+  tally.maxima[kEmptyRows] = has_zero_rows && traits.domain == Domain::non_zero_rows;
   return tally;
 }
 
@@ -232,6 +229,13 @@ Tally measure_columns(const Points& points, const Traits& traits, Executor& exec
   if (points.heights) check_column(points.heights, "heights", n);
   if (points.dense) tally.rows = typical_row(points);
   return tally;
+}
+
+UsablePoints::UsablePoints(const Points& points, const ColumnStats& stats, const Traits& traits)
+    : points_(points) {
+  if (!stats.has_empty_rows || traits.domain != Domain::non_zero_rows) return;
+  weights_ = weights_without(points, [&](Index row) { return is_zero_row(points, row); });
+  points_.weights = MatrixView(weights_.data(), points.rows());
 }
 
 ColumnStats::ColumnStats(const Tally& tally, Index d)

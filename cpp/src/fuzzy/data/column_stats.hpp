@@ -22,6 +22,18 @@ struct ColumnStats {
   bool has_partial_rows = false;
 };
 
+// The points, with a weight of 0 for any rows that have no data only in this model's eyes.
+class UsablePoints {
+ public:
+  UsablePoints(const Points& points, const ColumnStats& stats, const Traits& traits);
+  UsablePoints(const UsablePoints&) = delete;
+  const Points& view() const { return points_; }
+
+ private:
+  Points points_;
+  std::vector<double> weights_;
+};
+
 // Refuses shapes, weights and values that the model cannot take, naming the place.
 Tally measure_columns(const Points& points, const Traits& traits, Executor& executor);
 

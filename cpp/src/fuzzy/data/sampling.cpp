@@ -78,12 +78,47 @@ std::vector<double> typical_spreads(const Points& points) {
   return spreads;
 }
 
+std::vector<double> rounding_steps(const Points& points) {
+  constexpr Index kMostRows = 1000;
+  constexpr double kSameGap = 0.01;  // Allows for steps that a float holds inexactly.
+  const std::vector<Index> rows = sample_rows(points, kMostRows);
+  std::vector<double> steps(points.cols()), values, gaps;
+  for (Index f = 0; f < points.cols(); ++f) {
+    values.clear();
+    gaps.clear();
+    for (const Index row : rows) values.push_back(cell(points.dense, row, f));
+    std::sort(values.begin(), values.end());
+    for (std::size_t i = 1; i < values.size(); ++i) {
+      if (values[i] > values[i - 1]) gaps.push_back(values[i] - values[i - 1]);
+    }
+    if (gaps.empty()) continue;
+    const double usual = median_of(gaps);
+    const std::size_t n_usual = std::count_if(gaps.begin(), gaps.end(), [&](double gap) {
+      return std::abs(gap - usual) <= kSameGap * usual;
+    });
+    steps[f] = 2 * n_usual > gaps.size() ? usual : *std::min_element(gaps.begin(), gaps.end());
+  }
+  return steps;
+}
+
 bool counts(const Points& points, Index row) {
   if (points.weights && cell(points.weights, row) == 0) return false;
   for (Index f = 0; f < points.dense.cols; ++f) {
     if (!std::isnan(cell(points.dense, row, f))) return true;
   }
   return static_cast<bool>(points.sparse);
+}
+
+bool is_zero_row(const Points& points, Index row) {
+  if (const SparseView& x = points.sparse) {
+    for (Index at = x.row_starts[row]; at < x.row_starts[row + 1]; ++at) {
+      if (cell(x.values, at) != 0) return false;
+    }
+  }
+  for (Index f = 0; f < points.dense.cols; ++f) {
+    if (cell(points.dense, row, f) != 0) return false;
+  }
+  return true;
 }
 
 Index count_distinct_rows(const Points& points, Index enough, Executor& executor) {

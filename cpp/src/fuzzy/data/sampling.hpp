@@ -32,6 +32,8 @@ void for_each_cell(const Points& points, Index row, const Body& body) {
 // Whether the row has data and a positive weight.
 bool counts(const Points& points, Index row);
 
+bool is_zero_row(const Points& points, Index row);
+
 // Counts rows that have data and weight, stopping at `enough` different ones.
 Index count_distinct_rows(const Points& points, Index enough, Executor& executor);
 
@@ -54,6 +56,10 @@ std::vector<double> column_medians(const MatrixView& x);
 std::vector<double> typical_row(const Points& points);
 // Each column's standard deviation in a few hundred dense rows: enough to compare the columns by.
 std::vector<double> typical_spreads(const Points& points);
+
+// The step that each dense column seems to be rounded to: the gap that most of its neighbouring
+// values have between them, or else the least. That is negligible if it is not rounded at all.
+std::vector<double> rounding_steps(const Points& points);
 
 // A point is sampled with probability w (by_weight + by_cost * its cost to a central prototype).
 struct SamplingRates {

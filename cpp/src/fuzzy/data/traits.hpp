@@ -12,6 +12,7 @@ struct GeometryContext;
 using GeometryPointer = std::unique_ptr<Geometry>;
 using GeometryFactory = GeometryPointer (*)(const GeometryContext&);
 
+// Under non_zero_rows, a row of zeros has no direction and so counts as having no data.
 enum class Domain { any, non_negative, positive, non_zero_rows, varying_rows };
 // Which rescaling of the columns leaves the clusters as they are.
 enum class Scaling { none, common, each_feature };
@@ -51,6 +52,7 @@ struct Traits {
   bool has_landmarks = false;  // They are combinations of training points,
   bool has_kernel = false;     // compared by a kernel and not by a dissimilarity.
   bool has_gamma = false;      // That kernel has a coefficient.
+  bool has_graph = false;      // It comes from the graph of the landmarks' neighbours.
   bool has_medoids = false;    // Each is one training point.
 
   bool uses_moments() const { return standardizes || whitens; }

@@ -84,6 +84,7 @@ std::map<Key, Traits> make_table() {
       kernel(Kernel::polynomial, Scaling::none, {&T::has_gamma}),
       kernel(Kernel::precomputed, Scaling::none, {&T::precomputed}),
       kernel(Kernel::callable, Scaling::none, {}),
+      kernel(Kernel::adaptive, Scaling::common, {&T::centred, &T::has_graph}),
 
       relational(Dissimilarity::euclidean, Domain::any, {&T::centred}),
       relational(Dissimilarity::sqeuclidean, Domain::any, {&T::centred, &T::squared}),

@@ -5,9 +5,11 @@
 // of that mean in the landmarks' span.
 #include "fuzzy/geometries/landmarks.hpp"
 
+#include <cfloat>
 #include <cmath>
 #include <mutex>
 
+#include "fuzzy/data/frame.hpp"
 #include "fuzzy/geometries/catalog.hpp"
 #include "fuzzy/pass/tiled_data.hpp"
 #include "runtime/checks.hpp"
@@ -146,7 +148,14 @@ class Landmarks final : public Geometry {
   void evaluate_kernel(const Tile& tile, TileRow* values, ScratchArea scratch) const {
     const int count = tile.count;
     TileRow& diagonal = values[n_landmarks_];
-    if (model.kernel == Kernel::rbf) {
+    if (traits.has_graph) {
+      // Shepard's shares, by distance to the power -32. A landmark has only its own, and even in
+      // many dimensions the nearest few decide.
+      constexpr double kShepardFuzzifier = 1 + 1.0 / 16;
+      distance_->costs(tile, landmarks_, values, scratch);
+      kernels.power_rule(values, n_landmarks_, kShepardFuzzifier, nullptr, count, values);
+      kernels.fill(1, count, diagonal);
+    } else if (model.kernel == Kernel::rbf) {
       distance_->costs(tile, landmarks_, values, scratch);
       const double rate = -model.gamma / frame.scale[0] / frame.scale[0];
       for (Index l = 0; l <= n_landmarks_; ++l) {
@@ -216,11 +225,16 @@ void compare_with_landmarks(const GeometryContext& context, Floats out) {
   const Kernels& kernels = data.kernels();
   const Index n_landmarks = context.model.landmarks.rows;
   const Index row_bytes = n_landmarks * (out.dtype == Dtype::f32 ? 4 : 8);
+  const double largest = out.dtype == Dtype::f32 ? FLT_MAX : DBL_MAX;
   data.for_each_tile(1, data.n_blocks(8), [&](Index, const Tile& tile, Cursor&) {
     // The tile is this cursor's own copy, since the data has no cache.
     TileRow* values = const_cast<TileRow*>(geometry.values_in(tile));
     for (Index l = 0; geometry.cost_unit != 1 && l < n_landmarks; ++l) {
       kernels.affine(values[l], geometry.cost_unit, 0, tile.count, values[l]);
+    }
+    for (Index l = 0; l < n_landmarks; ++l) {
+      const Extent extent = kernels.extent(values[l], tile.count);
+      if (extent.has_nan || !(extent.greatest <= largest)) refuse_range();
     }
     kernels.store(values, n_landmarks, 0, tile.count, out.dtype,
                   static_cast<char*>(out.data) + tile.first * row_bytes);
@@ -231,6 +245,24 @@ RowMajor compare_with_landmarks(const GeometryContext& context) {
   RowMajor values(context.points.rows(), context.model.landmarks.rows);
   compare_with_landmarks(context, values.data());
   return values;
+}
+
+RowMajor interpolate_landmarks(const GeometryContext& context, const RowMajor& known) {
+  const TiledData data(context, make_landmarks);
+  const auto& geometry = static_cast<const Landmarks&>(data.geometry());
+  const Index width = known.cols();
+  const Buffer coefficients = geometry.narrow(known.transpose());
+  RowMajor result(context.points.rows(), width);
+  data.for_each_tile(width, data.n_blocks(1), [&](Index, const Tile& tile, Cursor& cursor) {
+    TileRow* rows = cursor.cost_area.take(width);
+    data.kernels().products(geometry.values_in(tile), known.rows(), coefficients.data(), nullptr,
+                            width, tile.count, rows);
+    data.kernels().store(rows, width, 0, tile.count, Dtype::f64, &result(tile.first, 0));
+    for (Index row = tile.first; tile.observed && row < tile.first + tile.count; ++row) {
+      if (std::isnan(cell(context.points.dense, row))) result.row(row).setConstant(std::nan(""));
+    }
+  });
+  return result;
 }
 
 }  // namespace softroot::fuzzy

@@ -9,4 +9,8 @@ namespace softroot::fuzzy {
 void compare_with_landmarks(const GeometryContext& context, Floats out);
 RowMajor compare_with_landmarks(const GeometryContext& context);
 
+// For the adaptive kernel: given a row for each landmark, one for each point. NaN if it has no
+// data.
+RowMajor interpolate_landmarks(const GeometryContext& context, const RowMajor& known);
+
 }  // namespace softroot::fuzzy

@@ -106,7 +106,7 @@ class Combination final : public Pairwise {
     const double rounding = std::sqrt(kernels.epsilon);
     if (!(costs.array() < -rounding).any()) return next;
     if (is_kernel_) {
-      if (!(costs.array() < -1e-3).any()) return next;
+      if (!(costs.array() < -1e-3 * diagonal_.maxCoeff()).any()) return next;
       refuse("kernel must be positive semi-definite, but it gives a squared distance of ",
              (costs.array() < 0).select(costs, 0).minCoeff() * cost_unit,
              ". For similarities of any kind, use RelationalFuzzyCMeans on dissimilarities.");

@@ -114,6 +114,7 @@ class Shaped final : public Whitened {
 
   State update(const Sums& sums, const State& previous) const override {
     State next = previous;
+    const Square rounding = rounding_covariance();
     const auto shares = model.rule == RuleKind::gath_geva ? sums.shares() : sums.masses();
     for (Index j = 0; j < sums.k; ++j) {
       const double mass = sums.masses()[j];
@@ -128,7 +129,8 @@ class Shaped final : public Whitened {
       scatter *= 1 - model.shrinkage;
       scatter.diagonal().array() += model.shrinkage + model.ridge;
       next.row(j) << previous.row(j).head(r_) + shift.transpose(),
-          conditioned(scatter).reshaped(1, r_ * r_), std::max(shares[j] / shares.sum(), 1e-100);
+          no_thinner_than(rounding, conditioned(scatter)).reshaped(1, r_ * r_),
+          std::max(shares[j] / shares.sum(), 1e-100);
     }
     return next;
   }
@@ -216,6 +218,24 @@ class Shaped final : public Whitened {
     const auto [values, vectors] = eigensystem(matrix);
     const double floor = std::max(values[r_ - 1] / max_condition_, 1e-24);
     return sandwich(vectors, values.cwiseMax(floor).asDiagonal());
+  }
+
+  // A cluster within one level of a rounded column has no variance there, and would beat any true
+  // group. At this variance its density on that level comes to a probability of just 1.
+  Square rounding_covariance() const {
+    if (model.resolution.empty()) return Square::Zero(r_, r_);
+    const Square steps = as_eigen(model.whitening) * as_eigen(model.resolution).asDiagonal();
+    return product(steps, steps.transpose()) * std::exp(-kLogTwoPi);
+  }
+
+  // Takes the wider of the two along each of the axes that they share. Most are left as they are.
+  Square no_thinner_than(const Square& floor, const Square& matrix) const {
+    if (cholesky(matrix - floor)) return matrix;
+    const std::optional<RowMajor> both = cholesky(matrix + floor);
+    if (!both) return conditioned(matrix + floor);
+    const auto [shares, axes] = eigensystem(sandwich(inverse_of_lower(*both), floor));
+    const Eigen::VectorXd wider = shares.array().max(1 - shares.array());
+    return sandwich(product(*both, axes), wider.asDiagonal());
   }
 
   Executor& executor_;

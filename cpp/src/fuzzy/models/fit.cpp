@@ -16,7 +16,9 @@
 #include "fuzzy/pass/guidance.hpp"
 #include "fuzzy/search/auto_scales.hpp"
 #include "fuzzy/search/fuzzifier.hpp"
+#include "fuzzy/search/mistakes.hpp"
 #include "fuzzy/search/optimize.hpp"
+#include "fuzzy/search/screening.hpp"
 #include "runtime/checks.hpp"
 #include "runtime/memory.hpp"
 
@@ -25,6 +27,16 @@ namespace {
 
 bool needs_temperature(const Rule& rule) {
   return rule.rule == RuleKind::entropy && rule.temperature == 0;
+}
+
+std::vector<double> steps_for(const std::vector<double>& given, const Points& sample) {
+  const auto d = static_cast<std::size_t>(sample.cols());
+  if (given.empty()) return rounding_steps(sample);
+  if (given.size() != 1 && given.size() != d) {
+    refuse("resolution must hold one value, or one for each of the ", d, " columns, got ",
+           given.size(), ".");
+  }
+  return given.size() == d ? given : std::vector<double>(d, given[0]);
 }
 
 // The data of a fit, and how its searches begin.
@@ -66,7 +78,8 @@ Rule starting_rule(const Problem& problem, const FitSpec& spec, Index k) {
   Rule rule = rescaled(spec.model, 1 / sample.geometry().cost_unit);
   if (spec.auto_noise) rule.noise_cost = default_noise_cost(sample, problem.pilot, k);
   if (needs_temperature(rule)) {
-    rule.temperature = default_temperature(sample, problem.pilot, k, rule.noise_cost);
+    rule.temperature = default_temperature(sample, problem.pilot, k, rule.noise_cost,
+                                           k > 1 ? problem.safe_m() : 2);
   }
   if (spec.auto_m && k > 1) rule.m = std::min(rule.m, problem.safe_m());
   return rule;
@@ -121,12 +134,17 @@ ColumnStats stats_for_fit(const Data& data, const FuzzyModel& model, const Fuzzy
   for (Index f = 0; f < d; ++f) {
     if (stats.least[f] > stats.greatest[f]) refuse("Column ", f, " of X is all NaN. Drop it.");
   }
-  if (!data.source()) require_distinct_rows(data.points(), k, executor);
+  if (!data.source()) {
+    require_distinct_rows(UsablePoints(data.points(), stats, traits_of(model)).view(), k, executor);
+  }
   return stats;
 }
 
-FuzzyFit solve(const Data& data, const ColumnStats& stats, const FitSpec& spec,
+FuzzyFit solve(const Data& given, const ColumnStats& given_stats, const FitSpec& spec,
                const FuzzyOptions& options, Executor& executor) {
+  const Screening screening(given, given_stats, spec.model, spec.auto_noise, options, executor);
+  const Data data = screening.for_fit();
+  const ColumnStats& stats = screening.stats();
   const Index k = options.n_clusters, d = data.n_features();
   FuzzyModel model = spec.model;
   const Traits& traits = traits_of(model);
@@ -148,23 +166,22 @@ FuzzyFit solve(const Data& data, const ColumnStats& stats, const FitSpec& spec,
     frame.single_precision = usual_gap(data.points(), frame, k) > kLeastGapForFloat;
   }
   if (traits.uses_moments()) {
-    adopt_moments(ask(data, {Task::moments, model, frame, {}, {}, {}, {}}, executor), model, frame);
+    const Request moments{Task::moments, model, frame, {}, {}, {}, {}};
+    adopt_moments(ask(screening.for_moments(), moments, executor), model, frame);
     if (!spec.model.feature_factors.empty()) model = spec.model;  // It brought its own metric.
   }
   const FitData rows(data, stats, {model, traits, frame, data.points(), executor}, spec.geometry,
                      options);
+  if (traits.has_covariances)
+    model.resolution = steps_for(model.resolution, rows.sample().points());
   const Problem problem(rows, spec, options);
   const Geometry& geometry = rows.all().geometry();
 
   FuzzyFit fit{model, {}};
   Rule rule = starting_rule(problem, spec, k);
-  const std::optional<State> kept =
-      keep_groups(spec.groups, {model, traits, frame, spec.groups.points, executor}, spec.geometry,
-                  k, rule, spec.auto_m);
   const auto unguided = [&] {
-    return kept ? Optimum{rows.refine(rule, starting_at(*kept), stopping_for(options))}
-                : optimize(rows, problem.starts, options, rule,
-                           spec.auto_m || needs_temperature(spec.model), fit.report);
+    return optimize(rows, problem.starts, options, rule,
+                    spec.auto_m || needs_temperature(spec.model), fit.report);
   };
   const auto guided = [&] {
     const TiledData all({model, traits, frame, data.points(), executor}, spec.geometry);
@@ -185,9 +202,10 @@ FuzzyFit solve(const Data& data, const ColumnStats& stats, const FitSpec& spec,
   }
   for (double& objective : descent.history) objective = geometry.to_objective(objective);
   fit.report.history = std::move(descent.history);
+  fit.report.suspicion = screening.suspicion();
   fit.report.n_iter = descent.n_iter;
   fit.report.converged = descent.converged;
-  if (rows.is_searched_whole() || kept) fit.report.n_searched_rows = stats.n_rows;
+  if (rows.is_searched_whole()) fit.report.n_searched_rows = stats.n_rows;
   return fit;
 }
 
@@ -201,6 +219,7 @@ void finish(FuzzyFit& fit, const Data& data, const ColumnStats& stats, const Fuz
   round_like_the_data(fit.model, stats);
   if (options.initial_centers.empty() && !is_guided(data.points())) sort_clusters(fit);
   if (data.source()) return;
+  if (!fit.report.suspicion) fit.report.suspicion = find_mistake(data.points(), stats, fit.model);
   const double objective = assign(fit.model, data.points(), stats, out, executor);
   if (!data.points().known_labels) fit.report.objective = objective;
 }

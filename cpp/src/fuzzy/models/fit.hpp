@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "fuzzy/data/column_stats.hpp"
-#include "fuzzy/search/gap_start.hpp"
+#include "fuzzy/solve/driver.hpp"
 #include "softroot/fuzzy.hpp"
 
 namespace softroot::fuzzy {
@@ -15,8 +15,6 @@ struct FitSpec {
   bool auto_m = false;
   bool auto_noise = false;
   GeometryFactory geometry = nullptr;  // If not the model's own.
-
-  Groups groups;  // Preferred to any other start, if they hold.
 
   // Possibilistic models go on from the fuzzy fit, under this rule.
   std::optional<RuleKind> second_rule;

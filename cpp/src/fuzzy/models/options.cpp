@@ -59,6 +59,13 @@ void add_metric(FitSpec& spec, const Data& data, const MetricOptions& options) {
   }
 }
 
+void add_resolution(FitSpec& spec, const ShapeOptions& options) {
+  for (const double step : options.resolution) {
+    require(std::isfinite(step) && step >= 0, "resolution", step, "finite and at least 0");
+  }
+  spec.model.resolution = options.resolution;
+}
+
 void require_fuzzy(const FitSpec& spec, const char* model) {
   if (spec.model.m == 1) refuse("m must be above 1 for ", model, ", got 1.");
 }
@@ -122,6 +129,7 @@ FitSpec spec_for(const GustafsonKesselOptions& options) {
   spec.model.kind = ModelKind::gustafson_kessel;
   spec.model.shrinkage = options.shrinkage;
   spec.model.max_condition = options.max_condition;
+  add_resolution(spec, options);
   add_rule(spec, options, options);
   return spec;
 }
@@ -135,6 +143,7 @@ FitSpec spec_for(const GathGevaOptions& options) {
   spec.model.rule = options.form == GathGevaForm::classic ? RuleKind::gath_geva : RuleKind::entropy;
   spec.model.temperature = spec.model.m - 1;
   spec.model.ridge = options.ridge;
+  add_resolution(spec, options);
   return spec;
 }
 

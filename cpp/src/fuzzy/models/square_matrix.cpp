@@ -86,9 +86,6 @@ FuzzyFit solve_square(Points square, const ColumnStats& stats, FitSpec spec,
     matrix = square_view(converted, n, frame.single_precision);
   }
   square.heights = {};
-  if (seeks_groups(spec.model, options)) {
-    spec.groups = {square, separated_groups(matrix, square.weights, options.n_clusters, executor)};
-  }
   return solve(square, stats, spec, options, executor);
 }
 
@@ -117,15 +114,12 @@ void require_square_memory(Index n, Index element_size, const FuzzyModel& model)
                        "FuzzyCMedoids(metric='sqeuclidean'), which need no such matrix.");
 }
 
-bool seeks_groups(const FuzzyModel& model, const FuzzyOptions& options) {
-  return traits_of(model).has_kernel && options.init == Init::k_means_plus_plus &&
-         options.initial_centers.empty() && !options.n_init;
-}
-
 FuzzyFit fit_precomputed(Points points, const FitSpec& spec, const FuzzyOptions& options,
                          const Destination& out) {
   const Index n = points.rows();
+  Executor executor(options.run);
   if (points.cols() != n) {
+    measure_columns(points, {"a precomputed X", nullptr}, executor);  // Bad values are named first.
     refuse("A precomputed X must be square, got shape (", n, ", ", points.cols(),
            "). scipy.spatial.distance.squareform expands condensed distances.");
   }
@@ -138,7 +132,6 @@ FuzzyFit fit_precomputed(Points points, const FitSpec& spec, const FuzzyOptions&
     refuse("With a precomputed X, an init array must hold ", options.n_clusters,
            " row numbers below ", n, ", one for each cluster.");
   }
-  Executor executor(options.run);
   const ColumnStats stats = stats_for_fit(points, spec.model, options, executor);
   const bool is_kernel = traits_of(spec.model).has_kernel;
   check_square(points.dense, stats, !is_kernel, executor);
@@ -155,7 +148,8 @@ FuzzyFit solve_from_features(const Points& points, const ColumnStats& stats, con
                              FuzzyOptions options, Executor& executor) {
   const Index k = options.n_clusters;
   require_square_memory(points.rows(), stats.single_precision ? 4 : 8, spec.model);
-  const std::vector<Index> rows = sample_rows(points, points.rows());
+  const std::vector<Index> rows =
+      sample_rows(UsablePoints(points, stats, traits_of(spec.model)).view(), points.rows());
   const auto n = static_cast<Index>(rows.size());
   FuzzyModel model = spec.model;
   model.landmarks = gather(points.dense, rows);

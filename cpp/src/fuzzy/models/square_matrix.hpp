@@ -8,9 +8,6 @@ namespace softroot::fuzzy {
 // Refuses an n x n matrix that cannot fit, and names what to use instead.
 void require_square_memory(Index n, Index element_size, const FuzzyModel& model);
 
-// Whether the fit should first try the groups that gaps suggest: see connectivity.hpp.
-bool seeks_groups(const FuzzyModel& model, const FuzzyOptions& options);
-
 // Checks the caller's matrix, and fits to it in place where its type allows.
 FuzzyFit fit_precomputed(Points points, const FitSpec& spec, const FuzzyOptions& options,
                          const Destination& out);

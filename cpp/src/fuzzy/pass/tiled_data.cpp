@@ -201,6 +201,15 @@ void Cursor::load(Tile& tile, TileRow* out) const {
     kernels.fill_missing(out, d, geometry_.filler, count, observed,
                          frame.has_partial_rows ? out + d : nullptr);
   }
+  if (tile.observed && geometry_.traits.domain == Domain::non_zero_rows) {
+    double has_data[sizeof(TileRow) / sizeof(float)];
+    for (int i = 0; i < count; ++i) {
+      const Index row = tile.first + i;
+      has_data[i] =
+          !is_zero_row(points, row) && !(points.dense && std::isnan(cell(points.dense, row)));
+    }
+    kernels.load(MatrixView(has_data, count), 0, count, nullptr, nullptr, &observed);
+  }
   geometry_.encode(tile, out, geometry_area);
   if (tile.observed) out[data_.observed_row_] = observed;
 

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "fuzzy/solve/seeding.hpp"
+
 namespace softroot::fuzzy {
 namespace {
 
@@ -62,12 +64,23 @@ std::vector<Costed> within(std::vector<Costed> points, double limit) {
   return points;
 }
 
+// The cost beyond which a point is a gross outlier: four times the distance that holds most points.
+// It is measured on a bare majority first, and then on all that this finds near.
+double reach_of(const std::vector<Costed>& points) {
+  constexpr double kGross = 16, kMost = 0.75;
+  const double majority = quantile(points, kLeastInliers);
+  // Where most points coincide, there is no bulk to measure.
+  if (!(majority > 0)) return kGross * mean_of(points, &Costed::nearest);
+  return kGross * std::max(majority, quantile(within(points, kGross * majority), kMost));
+}
+
 }  // namespace
 
 State hard_clusters(const TiledData& sample, const Starts& starts, Index k, double noise_cost,
                     std::uint64_t seed) {
-  constexpr double kIterations = 120;
-  const SearchPlan plan{starts, k, {}, kIterations, kRoughKMeans, seed};
+  constexpr double kLeastIterations = 120, kIterationsForCluster = 8;
+  const double budget = std::max(kLeastIterations, kIterationsForCluster * std::min<Index>(k, 64));
+  const SearchPlan plan{starts, k, {}, budget, kRoughKMeans, seed};
   return search(sample, hard_rule(noise_cost), plan).optima[0].state;
 }
 
@@ -82,28 +95,37 @@ double cost_quantile(const TiledData& data, const State& state, double share) {
 }
 
 double default_noise_cost(const TiledData& sample, const Pilot& pilot, Index k) {
-  // First a generous limit, from the bulk of the points about their own centre.
-  double limit = 0;
-  for (int round = 0; round < 4; ++round) {
-    const auto points = cost_points(sample, pilot(1, limit));
-    const double bulk = quantile(points, 0.75);
-    // Where most points coincide, there is no bulk to measure.
-    limit = std::max(16 * (bulk > 0 ? bulk : mean_of(points, &Costed::nearest)),
-                     sample.geometry().least_cost());
+  constexpr int kTrialCenters = 8;  // One of them is all but sure to be an inlier.
+  const Geometry& geometry = sample.geometry();
+  // First a generous limit, from the bulk of the points about their own centre. A mean would follow
+  // the outliers, so the search for that centre begins at the most central of a few points.
+  double limit = HUGE_VAL;
+  Random random(0);
+  for (int trial = 0; trial < kTrialCenters; ++trial) {
+    limit = std::min(limit, reach_of(cost_points(sample, random_seeds(sample, 1, random))));
+  }
+  for (int round = 0; round < 2; ++round) {
+    limit = reach_of(cost_points(sample, pilot(1, std::max(limit, geometry.least_cost()))));
   }
   // Then the mean cost between inliers and clusters (Dave 1991), but at least twice the distance to
   // the clusters' own fringes: any less would shave the tail off a skewed cluster and move it.
-  const auto inliers = within(cost_points(sample, pilot(k, limit / 4)), limit / 4);
-  const double fringe = quantile(within(inliers, 16 * quantile(inliers, 0.75)), 0.999);
-  return std::max({mean_of(inliers, &Costed::mean), 4 * fringe, sample.geometry().least_cost()});
+  const double near = std::max(limit / 4, geometry.least_cost());
+  const auto points = cost_points(sample, pilot(k, near));
+  const auto inliers = within(points, near);
+  const double fringe = quantile(within(inliers, reach_of(inliers)), 0.999);
+  const double cost =
+      std::max({mean_of(inliers, &Costed::mean), 4 * fringe, geometry.least_cost()});
+  if (!geometry.traits.angular) return cost;
+  // Directions cannot be far: an unrelated one costs only 1. So a row is noise, at the latest, when
+  // it is a third as similar to its cluster as most rows are.
+  return std::min(cost, 1 - (1 - quantile(points, kLeastInliers)) / 3);
 }
 
-double default_temperature(const TiledData& sample, const Pilot& pilot, Index k,
-                           double noise_cost) {
+double default_temperature(const TiledData& sample, const Pilot& pilot, Index k, double noise_cost,
+                           double m) {
   auto points = cost_points(sample, pilot(k, noise_cost));
   if (noise_cost > 0) points = within(std::move(points), noise_cost);
-  return std::max(2 * mean_of(points, &Costed::nearest) / sample.points().cols(),
-                  sample.geometry().least_cost());
+  return std::max((m - 1) * mean_of(points, &Costed::nearest), sample.geometry().least_cost());
 }
 
 }  // namespace softroot::fuzzy

@@ -17,9 +17,13 @@ Pilot plain_pilot(const TiledData& sample);
 // The cost to the nearest prototype that this share of the weight lies within.
 double cost_quantile(const TiledData& data, const State& state, double share);
 
+// The share of the rows that is trusted not to be gross outliers.
+inline constexpr double kLeastInliers = 0.55;
+
 double default_noise_cost(const TiledData& sample, const Pilot& pilot, Index k);
 
-// That of Gaussians as wide as the clusters of a k-means solution.
-double default_temperature(const TiledData& sample, const Pilot& pilot, Index k, double noise_cost);
+// At a typical point's cost, memberships then fall off as fast as under the power rule with `m`.
+double default_temperature(const TiledData& sample, const Pilot& pilot, Index k, double noise_cost,
+                           double m);
 
 }  // namespace softroot::fuzzy

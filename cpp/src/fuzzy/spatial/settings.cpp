@@ -26,13 +26,13 @@ FitSpec spatial_spec(const SpatialOptions& options) {
            "', where each cluster has a metric of its own.");
   }
   if (options.covariance == Covariance::gustafson_kessel) {
-    return spec_for(GustafsonKesselOptions{options, options});
+    return spec_for(GustafsonKesselOptions{options, options, {}});
   }
   if (options.noise || options.noise_distance || options.membership != Membership::power) {
     refuse("noise and membership have no meaning with covariance='", covariance,
            "'. Use covariance='gustafson-kessel'.");
   }
-  return spec_for(GathGevaOptions{options});
+  return spec_for(GathGevaOptions{options, {}});
 }
 
 void check_settings(const SpatialSettings& settings, const FuzzyModel& model) {

@@ -1,0 +1,182 @@
+// Local scaling follows Zelnik-Manor and Perona (2004), and the rest Ng, Jordan and Weiss (2002).
+#include "fuzzy/solve/spectral_embedding.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "fuzzy/solve/eigenvectors.hpp"
+#include "kernels/kernels.hpp"
+#include "runtime/buffer.hpp"
+
+namespace softroot::fuzzy {
+namespace {
+
+struct GraphKind {
+  Index n_neighbors;
+  bool discounts_sparse_points;  // So that a background of noise does not join the groups.
+};
+// Few neighbours follow thin curves, and many see through noise.
+constexpr GraphKind kGraphKinds[] = {{30, true}, {15, true}, {15, false}, {8, false}};
+// A link that only one end asks for usually runs from a sparse group into a dense one.
+constexpr double kOneSidedLink = 0.02;
+// All pairs share this much of the links' strength, so that a stray point is no group of its own.
+constexpr double kFaintLinks = 1e-4;
+
+struct Neighbor {
+  double distance;  // Squared.
+  std::int32_t point;
+
+  bool operator<(const Neighbor& other) const {
+    return distance != other.distance ? distance < other.distance : point < other.point;
+  }
+};
+using Neighbors = std::vector<std::vector<Neighbor>>;
+
+// The least distances of `count` disjoint sets bound the answer, which leaves few to sort.
+std::vector<Neighbor> nearest_of(const double* distances, Index n, Index count) {
+  const Index n_sets = std::min(n, 2 * count);
+  Eigen::ArrayXd least = Eigen::ArrayXd::Map(distances, n_sets);
+  for (Index first = n_sets; first + n_sets <= n; first += n_sets) {
+    least = least.min(Eigen::ArrayXd::Map(distances + first, n_sets));
+  }
+  std::nth_element(least.data(), least.data() + count - 1, least.data() + n_sets);
+  const double bound = least[count - 1];
+  std::vector<Neighbor> nearest;
+  nearest.reserve(n_sets);
+  for (std::int32_t i = 0; i < n; ++i) {
+    if (distances[i] <= bound) nearest.push_back({distances[i], i});
+  }
+  std::sort(nearest.begin(), nearest.end());
+  nearest.resize(count);
+  return nearest;
+}
+
+Neighbors nearest_neighbors(const RowMajor& points, Index count, Executor& executor) {
+  constexpr Index kAtOnce = 16;  // Points whose distances stay in the cache together.
+  const Kernels& kernels = kernels_for(Dtype::f64);
+  const Index n = points.rows(), d = points.cols(), size = kernels.tile_size;
+  const auto count_from = [&](Index first) { return static_cast<int>(std::min(size, n - first)); };
+  std::vector<TileRow> tiles((n + size - 1) / size * d);
+  for (Index first = 0; first < n; first += size) {
+    kernels.load(points, first, count_from(first), nullptr, nullptr, &tiles[first / size * d]);
+  }
+  Neighbors neighbors(n);
+  executor.for_each((n + kAtOnce - 1) / kAtOnce, [&](Index task, int) {
+    const Index begin = task * kAtOnce, n_rows = std::min(kAtOnce, n - begin);
+    const Scratch memory(kAtOnce * n * sizeof(double));
+    double* distances = memory.data<double>();
+    TileRow part[kAtOnce];
+    for (Index first = 0; first < n; first += size) {
+      const int length = count_from(first);
+      kernels.squared_distances(&tiles[first / size * d], d, points.row(begin).data(), nullptr,
+                                n_rows, length, part);
+      for (Index i = 0; i < n_rows; ++i) {
+        std::copy_n(reinterpret_cast<const double*>(part + i), length, distances + i * n + first);
+      }
+    }
+    for (Index i = 0; i < n_rows; ++i) {
+      distances[i * n + begin + i] = HUGE_VAL;
+      neighbors[begin + i] = nearest_of(distances + i * n, n, count);
+    }
+  });
+  return neighbors;
+}
+
+// The links between each point and its nearest, over the roots of both ends' degrees.
+class NeighborGraph {
+ public:
+  NeighborGraph(const Neighbors& neighbors, GraphKind kind, const Eigen::ArrayXd& weights) {
+    const Index n = weights.size(), count = kind.n_neighbors;
+    // Each point's unit of length is the distance to its middle neighbour.
+    Eigen::ArrayXd units(n), degrees = Eigen::ArrayXd::Zero(n);
+    for (Index i = 0; i < n; ++i) units[i] = std::sqrt(neighbors[i][count / 2].distance + 1e-300);
+    if (kind.discounts_sparse_points) {
+      Eigen::ArrayXd ranked = units;
+      std::nth_element(ranked.data(), ranked.data() + n / 2, ranked.data() + n);
+      units = units.min(ranked[n / 2]);
+    }
+    std::vector<std::vector<std::pair<std::int32_t, double>>> links(n);
+    for (auto& own : links) own.reserve(2 * count);
+    for (std::int32_t i = 0; i < n; ++i) {
+      for (Index rank = 0; rank < count; ++rank) {
+        const auto [distance, other] = neighbors[i][rank];
+        const bool mutual = !(neighbors[other][count - 1] < Neighbor{distance, i});
+        if (mutual && other < i) continue;
+        const double strength = (mutual ? 1 : kOneSidedLink) * weights[i] * weights[other] *
+                                std::exp(-distance / (units[i] * units[other]));
+        links[i].emplace_back(other, strength);
+        links[other].emplace_back(i, strength);
+        degrees[i] += strength;
+        degrees[other] += strength;
+      }
+    }
+    const Eigen::ArrayXd faint = kFaintLinks * degrees.sum() / weights.sum() * weights;
+    const Eigen::ArrayXd factors = (degrees + faint).rsqrt();
+    const double total_faint = faint.sum();
+    for (Index i = 0; i < n; ++i) {
+      for (const auto& [other, strength] : links[i]) {
+        columns_.push_back(other);
+        values_.push_back(strength * factors[i] * factors[other]);
+      }
+      row_starts_.push_back(static_cast<std::int64_t>(values_.size()));
+    }
+    // The faint links have rank one, and go through one more node that stands for all points.
+    for (std::int32_t i = 0; i < n; ++i) {
+      columns_.push_back(i);
+      values_.push_back(faint[i] * factors[i] / std::sqrt(total_faint));
+    }
+    row_starts_.push_back(static_cast<std::int64_t>(values_.size()));
+  }
+
+  void times(const RowMajor& block, RowMajor& out) const {
+    const Index n = block.rows(), width = block.cols();
+    const SparseView matrix{MatrixView(values_.data(), static_cast<Index>(values_.size())),
+                            columns_.data(), row_starts_.data(), n + 1, n};
+    const Kernels& kernels = kernels_for(Dtype::f64);
+    std::vector<double> total(width);
+    kernels.sparse_products(matrix, 0, static_cast<int>(n), block.data(), width, out.data());
+    kernels.sparse_products(matrix, n, 1, block.data(), width, total.data());
+    kernels.add_sparse_moments(matrix, n, 1, total.data(), width, out.data());
+  }
+
+ private:
+  std::vector<double> values_;
+  std::vector<std::int32_t> columns_;
+  std::vector<std::int64_t> row_starts_{0};
+};
+
+}  // namespace
+
+std::vector<SpectralEmbedding> spectral_embeddings(const RowMajor& points,
+                                                   const std::vector<double>& weights, Index k,
+                                                   Executor& executor) {
+  constexpr double kLeastWeight = 1e-12;  // Keeps products of weights far from underflow.
+  constexpr Index kFewestNeighbors = 3;
+  const Index n = points.rows();
+  if (k == 1) return {{RowMajor::Ones(n, 1), 0}};
+  if (k == n) return {{RowMajor::Identity(n, n), 0}};
+  const Eigen::ArrayXd shares =
+      (as_eigen(weights).array() / as_eigen(weights).maxCoeff()).max(kLeastWeight);
+
+  // More neighbours than a group has points would join the groups.
+  const Index most = std::min(n - 1, std::max(n / k, kFewestNeighbors));
+  const Neighbors neighbors =
+      nearest_neighbors(points, std::min(kGraphKinds[0].n_neighbors, most), executor);
+  std::vector<SpectralEmbedding> embeddings(std::size(kGraphKinds));
+  executor.for_each(std::size(kGraphKinds), [&](Index i, int) {
+    GraphKind kind = kGraphKinds[i];
+    kind.n_neighbors = std::min(kind.n_neighbors, most);
+    const NeighborGraph graph(neighbors, kind, shares);
+    const auto times = [&](const RowMajor& block, RowMajor& out) {
+      executor.checkpoint();
+      graph.times(block, out);
+    };
+    // The next eigenvalue settles only once its vector has come apart from those that are wanted.
+    RowMajor coordinates = leading_eigenvectors(times, n, k + 1).vectors.rightCols(k);
+    for (Index row = 0; row < n; ++row) coordinates.row(row).normalize();
+    embeddings[i] = {std::move(coordinates), kind.n_neighbors};
+  });
+  return embeddings;
+}
+
+}  // namespace softroot::fuzzy

@@ -1,0 +1,93 @@
+"""The kernel that follows the data's neighbourhoods."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist
+from sklearn.datasets import make_blobs, make_circles, make_moons
+from sklearn.metrics import adjusted_rand_score
+
+import softroot as sr
+
+MOONS, HALVES = make_moons(300, noise=0.06, random_state=0)
+
+
+def fitted(X, k=2, sample_weight=None, **options):
+    return sr.KernelFuzzyCMeans(k, random_state=0, **options).fit(X, sample_weight=sample_weight)
+
+
+@pytest.mark.parametrize("n", [300, 20_000])
+@pytest.mark.parametrize("make", [make_moons, lambda n, **kw: make_circles(n, factor=0.5, **kw)])
+def test_curved_groups_are_found_and_predicted(make, n):
+    X, labels = make(n, noise=0.05, random_state=0)
+    model = fitted(X)
+    assert adjusted_rand_score(labels, model.labels_) > 0.99
+    new, labels = make(500, noise=0.05, random_state=1)
+    assert adjusted_rand_score(labels, model.predict(new)) > 0.99
+    assert len(model.result_.model["landmarks"]) == min(n, 1500)
+
+
+def test_a_stray_pair_is_no_group():
+    X, labels = make_blobs(300, centers=[[0, 0], [5, 0]], random_state=0)
+    found = fitted(np.vstack([X, [[0, 4.5], [0.2, 4.5]]])).labels_
+    assert adjusted_rand_score(labels, found[:300]) > 0.9
+
+
+def embedding(X, k, count, discounts):
+    D = cdist(X, X, "sqeuclidean")
+    ranks = D.argsort(axis=1).argsort(axis=1)
+    units = np.sqrt(np.sort(D, axis=1)[:, count // 2 + 1])
+    if discounts:
+        units = np.minimum(units, np.sort(units)[len(X) // 2])
+    asks = (ranks > 0) & (ranks <= count)
+    W = np.exp(-D / np.outer(units, units)) * np.where(asks & asks.T, 1, 0.02 * (asks | asks.T))
+    W += 1e-4 * W.mean()
+    vectors = np.linalg.eigh(W / np.sqrt(np.outer(W.sum(0), W.sum(0))))[1][:, -k:]
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def test_it_is_fuzzy_c_means_on_the_clearest_spectral_embedding():
+    X = make_blobs(301, centers=[[0, 0], [4, 0], [0, 4]], random_state=0)[0]
+    twins = [
+        (sr.FuzzyCMeans(3, m=2, random_state=0).fit(embedding(X, 3, *kind)), kind[0])
+        for kind in [(30, True), (15, True), (15, False), (8, False)]
+    ]
+    twin, n_neighbors = min(twins, key=lambda pair: pair[0].objective_)
+    model = fitted(X, 3)
+    assert model.n_neighbors_ == n_neighbors
+    assert_allclose(np.sort(model.memberships_), np.sort(twin.memberships_), atol=0.01)
+    assert (model.memberships_.max(axis=1) < 0.9).mean() > 0.01  # Graded where the groups touch.
+
+
+def test_new_points_take_shares_of_the_landmarks():
+    model, new = fitted(MOONS), MOONS[:40] + 0.1
+    parts = model.result_.model
+    shares = cdist(new, parts["landmarks"]) ** -32.0
+    costs = shares / shares.sum(axis=1, keepdims=True) @ parts["coefficients"].T
+    assert_allclose(model.transform(new) ** 2, 1 + costs + parts["constants"], atol=1e-12)
+
+
+def test_weights_are_copies_and_threads_change_nothing():
+    weights = np.random.default_rng(0).integers(1, 4, len(MOONS))
+    model = fitted(MOONS, sample_weight=weights, n_threads=1)
+    copied = fitted(MOONS.repeat(weights, axis=0))
+    assert_allclose(copied.predict_proba(MOONS), model.memberships_, atol=1e-4)
+    threaded = fitted(MOONS, sample_weight=weights, n_threads=3)
+    assert_array_equal(threaded.memberships_, model.memberships_)
+
+
+def test_a_gamma_asks_for_the_rbf_kernel():
+    model = fitted(MOONS, gamma=0.5)
+    assert (model.gamma_, model.n_neighbors_) == (0.5, None)
+    assert_array_equal(model.memberships_, fitted(MOONS, kernel="rbf", gamma=0.5).memberships_)
+    with pytest.raises(ValueError, match="no meaning with kernel='adaptive'"):
+        fitted(MOONS, kernel="adaptive", gamma=0.5)
+    with pytest.raises(ValueError, match="n_landmarks must be at least n_clusters"):
+        fitted(MOONS, 3, n_landmarks=2)
+
+
+@pytest.mark.parametrize("kernel", ["adaptive", "rbf"])
+def test_a_report_skips_rows_with_no_data(kernel):
+    X = make_blobs(200, centers=[[0, 0], [9, 0]], random_state=0)[0]
+    X[4] = np.nan
+    assert sr.metrics.report(fitted(X, kernel=kernel), X)["silhouette"] > 0.5
