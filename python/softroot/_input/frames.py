@@ -184,6 +184,8 @@ def _is_declared(column: Any) -> bool:
 def _declared_order(column: Any) -> list[Any]:
     if hasattr(column, "iloc"):
         return column.dtype.categories.tolist() if getattr(column.dtype, "ordered", False) else []
+    if column.dtype == nw.Enum:  # Older narwhals cannot ask a recent polars column for these.
+        return list(column.dtype.categories)
     return column.cat.get_categories().to_list() if nw.is_ordered_categorical(column) else []
 
 
