@@ -51,13 +51,12 @@ endif()
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpp/src/*.cpp)
 list(FILTER core_sources EXCLUDE REGEX "cpp/src/kernels/kernel_table.cpp$")
 target_sources(softroot PRIVATE ${core_sources})
-# Parsing Eigen and the standard library takes longer than compiling most of our files, so the
-# files of a folder are compiled together. Their file-local names must therefore differ.
+# Eigen's templates take longer to compile than our own code, so each part of the core is compiled
+# as one file. Names that are local to a file must therefore differ within a part.
 set_target_properties(softroot PROPERTIES UNITY_BUILD ${SOFTROOT_UNITY} UNITY_BUILD_MODE GROUP)
 foreach(source IN LISTS core_sources)
-  cmake_path(GET source PARENT_PATH folder)
-  cmake_path(GET folder FILENAME group)
-  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  string(REGEX REPLACE ".*/cpp/src/([a-z]+)/.*" "\\1" part "${source}")
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${part})
 endforeach()
 include(cpp/cmake/kernels.cmake)
 

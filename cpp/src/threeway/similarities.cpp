@@ -4,11 +4,10 @@
 #include <limits>
 
 #include "runtime/checks.hpp"
+#include "runtime/infinity.hpp"
 
 namespace softroot {
 namespace {
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 bool has_many_cells(Index n_subjects, Index n_objects) {
   return n_subjects * n_objects * n_objects > 200'000;

@@ -5,6 +5,7 @@
 
 #include "runtime/checks.hpp"
 #include "runtime/dtypes.hpp"
+#include "runtime/infinity.hpp"
 #include "runtime/memory.hpp"
 #include "softroot/validity.hpp"
 #include "validity/tiles.hpp"
@@ -12,7 +13,6 @@
 namespace softroot::validity {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
 using Labels = std::vector<std::int32_t>;

@@ -3,18 +3,15 @@
 #include <algorithm>
 #include <cmath>
 
-#include <limits>
-
 #include "fuzzy/data/extremes.hpp"
 #include "kernels/kernels.hpp"
 #include "runtime/buffer.hpp"
 #include "runtime/checks.hpp"
 #include "runtime/dtypes.hpp"
+#include "runtime/infinity.hpp"
 
 namespace softroot::fuzzy {
 namespace {
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // The tally's maxima: these, then each column's greatest value, then minus its least.
 enum Slot { kLargestWeight, kNotSingle, kSparse, kEmptyRows, kPartialRows, kColumns };

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numeric>
+
+#include "runtime/infinity.hpp"
 
 namespace softroot::fuzzy {
 namespace {
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // A non-negative number for every point, kept as tiles, to draw points by.
 class Scores {
