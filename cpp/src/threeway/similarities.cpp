@@ -64,7 +64,7 @@ struct Extent {
 };
 
 // Finds the subject's centre and which cells are in use.
-Extent survey(threeway::Matrix& matrix, Index h) {
+Extent extent_of(threeway::Matrix& matrix, Index h) {
   Extent extent;
   double first = 0, sum = 0;
   matrix.judged.assign(matrix.n_objects, false);
@@ -106,13 +106,13 @@ Similarities::Similarities(ProximityView view, Proximity proximity, bool diagona
   const bool threaded = worth_threads();
   subjects.resize(n_subjects);
   std::vector<Extent> extents(n_subjects);
-  const auto survey_subject = [&](Index h, int) {
+  const auto check_subject = [&](Index h, int) {
     subjects[h].values = view.values + h * n_objects * n_objects;
     subjects[h].n_objects = n_objects;
     subjects[h].diagonal = diagonal;
-    extents[h] = survey(subjects[h], h);
+    extents[h] = extent_of(subjects[h], h);
   };
-  executor.for_each(n_subjects, survey_subject, threaded);
+  executor.for_each(n_subjects, check_subject, threaded);
 
   double range = 0, largest = -kInfinity;
   for (const Extent& extent : extents) {

@@ -33,8 +33,8 @@ def array_values(X: Any) -> da.Array:
 
 def with_categories(frame: Any, schema: Schema) -> Schema:
     """Find the columns' categories, in one pass."""
-    survey = dask.delayed(lambda part: (frames.categories_in(part), len(part)))
-    parts, sizes = zip(*dask.compute(*map(survey, frame.to_delayed())), strict=True)
+    describe = dask.delayed(lambda part: (frames.categories_in(part), len(part)))
+    parts, sizes = zip(*dask.compute(*map(describe, frame.to_delayed())), strict=True)
     return frames.with_categories(schema, parts, sum(sizes))
 
 
