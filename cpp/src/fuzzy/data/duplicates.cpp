@@ -48,7 +48,7 @@ std::optional<OwnedPoints> histogram_of(const Points& points, const ColumnStats&
 std::optional<OwnedPoints> merge_by_hashing(const Points& points, Executor& executor) {
   constexpr Index kFirstRows = 1 << 15, kLeastRepeats = kFirstRows / 20;
   constexpr Index kMostRows = 1 << 20;  // Keeps the copy to some tens of megabytes.
-const MatrixView& x = points.dense;
+  const MatrixView& x = points.dense;
   const Index d = x.cols, stride = d + 2;
   std::vector<double> distinct;  // As OwnedPoints keeps them.
   std::vector<std::int32_t> slots(1 << 12, -1);
@@ -103,7 +103,7 @@ std::optional<OwnedPoints> merge_duplicates(const Points& points, const ColumnSt
   if (auto histogram = histogram_of(points, stats, executor)) return histogram;
   const bool may_pay =
       k >= kLeastClusters && points.cols() <= kMostColumns && points.rows() >= kLeastRows;
-  if (!may_pay ||  stats.has_partial_rows) return {};
+  if (!may_pay || stats.has_partial_rows) return {};
   return merge_by_hashing(points, executor);
 }
 
