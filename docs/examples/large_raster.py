@@ -26,8 +26,14 @@ path = sys.argv[1] if sys.argv[1:] else made_up_tile()
 # Dask holds about three rows of chunks, and GDAL would otherwise cache 5% of the memory.
 with dask.config.set(num_workers=2), rasterio.Env(GDAL_CACHEMAX=32):
     tile = rioxarray.open_rasterio(path, chunks={"band": -1, "y": 512, "x": 512})
+    if tile.dtype.kind == "f":  # Files often mark no data by the lowest float, and do not say so.
+        tile = tile.where(abs(tile) < 3e38)
     model = SpatialFuzzyCMeans(n_clusters=5, channel_axis="band", random_state=0).fit(tile)
     cover = model.result_.to_xarray()["label"].astype(np.int16).rio.write_nodata(-1)
-    cover = cover.rio.write_crs(tile.rio.crs)
-    cover.rio.to_raster("cover.tif", tiled=True, compress="deflate", lock=Lock())
+    if tile.rio.crs:
+        cover = cover.rio.write_crs(tile.rio.crs)
+    cover = cover.rio.write_transform(tile.rio.transform())
+    cover.rio.to_raster(
+        "cover.tif", tiled=True, compress="deflate", lock=Lock(), recalc_transform=False
+    )
 print(model.result_)

@@ -31,6 +31,8 @@ def made_up_field():
 
 table = pd.read_csv(sys.argv[1], sep=None, engine="python") if sys.argv[1:] else made_up_field()
 axes = ["long", "lat"] if "lat" in table else ["x", "y"]
+if not set(axes) <= set(table):
+    sys.exit(f"The table needs the columns x and y, or long and lat, got {list(table)}.")
 # A monitor that stands still logs one place many times.
 table = table.groupby(axes, as_index=False).mean(numeric_only=True)
 measurements = table.drop(columns=axes)

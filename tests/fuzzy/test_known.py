@@ -207,3 +207,23 @@ def test_unmixing_needs_whole_rows_and_a_space():
         model.unmix([[np.nan, 1]])
     with pytest.raises(ValueError, match="got metric='manhattan'"):
         FuzzyCMeans.from_centers(MEANS, metric="manhattan").unmix(X)
+
+
+def test_empty_bytes_are_no_label():
+    known = np.array([b"a", b"b", b"c", b""])[KNOWN]
+    fitted = FuzzyCMeans(4, random_state=0).fit(X, known_labels=known)
+    assert fitted.cluster_names_ == (b"a", b"b", b"c", None)
+
+
+def test_priors_may_have_nullable_columns():
+    frame = pd.DataFrame(PRIORS, columns=list("abc"))
+    plain, nullable = (
+        FuzzyCMeans(3, random_state=0).fit(X, priors=x) for x in (frame, frame.convert_dtypes())
+    )
+    assert nullable.cluster_names_ == ("a", "b", "c")
+    assert_array_equal(nullable.memberships_, plain.memberships_)
+
+
+def test_priors_refuse_a_repeated_column():
+    with pytest.raises(ValueError, match="columns of priors must each name another cluster"):
+        FuzzyCMeans(3).fit(X, priors=pd.DataFrame(PRIORS, columns=list("aab")))

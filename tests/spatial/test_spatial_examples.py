@@ -77,3 +77,16 @@ def test_zones_are_whole_polygons(run):
     assert zones.is_valid.all()
     assert zones["hectares"].min() > 0.45
     assert pd.read_csv("zones.csv")["hectares"].sum() == pytest.approx(24 * 30 * 0.0225, rel=0.02)
+
+
+@pytest.mark.parametrize("crs", ["EPSG:4326", None])
+def test_a_large_raster_keeps_its_grid_and_background(run, crs):
+    scene = np.moveaxis(bands(patches((48, 64))), -1, 0).astype(np.float32)
+    scene[:, :5] = -3.4e38
+    place = {"crs": crs, "transform": rasterio.Affine(9e-5, 0, -56.37, 0, -9e-5, -1.45)}
+    with rasterio.open("in.tif", "w", "GTiff", 64, 48, 3, dtype="float32", **place) as file:
+        file.write(scene)
+    run("large_raster.py", "in.tif")
+    with rasterio.open("cover.tif") as cover:
+        assert (cover.crs, cover.transform) == tuple(place.values())
+        assert_array_equal(cover.read(1) < 0, scene[0] < -1e38)

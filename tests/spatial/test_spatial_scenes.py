@@ -192,3 +192,21 @@ def test_an_island_keeps_its_label():
 def test_errors_name_the_cause(params, X, where, message):
     with pytest.raises(ValueError, match=message):
         model(**params).fit(X, **where)
+
+
+@pytest.mark.parametrize(("prior", "label"), [([1, 0, 0], 0), ([1, 1e-9, 0], 1), ([0, 0, 0], 1)])
+def test_a_small_patch_does_not_join_a_cluster_that_is_ruled_out(prior, label):
+    image = noisy(np.ones((20, 1), int) * (np.arange(30) // 10), sd=1)
+    image[9:11, 14:16] = image[:2, :2]
+    priors = np.ones((20, 30, 3))
+    priors[:, :10, 0] = priors[:, 10:20, 1] = priors[:, 20:, 2] = 2
+    priors[9:11, 14:16] = prior
+    fitted = model(alpha=0, min_region=10).fit(image, priors=priors)
+    assert_array_equal(fitted.labels_[9:11, 14:16], label)
+    assert_array_equal(fitted.predict(image, priors=priors), fitted.labels_)
+
+
+@pytest.mark.parametrize("alpha", [0, "auto"])
+def test_cosine_refuses_a_grey_image(alpha):
+    with pytest.raises(ValueError, match="metric='cosine' needs at least 2 channels, but X has 1"):
+        SpatialFuzzyCMeans(2, metric="cosine", alpha=alpha).fit(IMAGE)

@@ -15,7 +15,7 @@ from softroot._input.table import Table, joined
 ClusterNames = tuple[Any, ...] | None
 
 # NumPy turns -1 and NaN into text when they stand in a list with names.
-_UNKNOWN = (-1, "-1", "nan", "")
+_UNKNOWN = (-1, "-1", "nan", "", b"-1", b"nan", b"")
 
 
 def add_knowledge(
@@ -118,6 +118,10 @@ def _prior_values(
         if is_xarray(priors)
         else getattr(priors, "columns", None)
     )
+    if hasattr(priors, "iloc") and priors.ndim == 2:
+        plain = all(isinstance(dtype, np.dtype) for dtype in priors.dtypes)
+        if not plain and all(dtype.kind in "biuf" for dtype in priors.dtypes):
+            priors = priors.to_numpy(float, na_value=np.nan)  # Nullable columns give objects.
     values = np.asarray(np.ma.filled(_cells(priors), 0))
     if values.shape != shape or values.dtype.kind not in "biuf":
         raise ValueError(
@@ -127,6 +131,8 @@ def _prior_values(
     if columns is None:
         return readable(values), names
     own, numbers = np.asarray(columns, object).tolist(), list(range(shape[-1]))
+    if len(set(own)) < len(own):
+        raise ValueError(f"The columns of priors must each name another cluster, got {own}.")
     if names is None or list(names) == numbers:
         if set(own) != set(numbers):
             return readable(values), tuple(own)
@@ -136,7 +142,7 @@ def _prior_values(
     else:
         others = (x for x in own if x not in names)
         wanted = [next(others, None) if name is None else name for name in names]
-    if set(wanted) != set(own) or len(set(own)) < len(own):
+    if set(wanted) != set(own):
         raise ValueError(f"The columns of priors must be the clusters {wanted}, got {own}.")
     ordered = values if wanted == own else values[..., [own.index(x) for x in wanted]]
     return readable(ordered), tuple(wanted)

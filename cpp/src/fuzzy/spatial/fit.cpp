@@ -135,6 +135,7 @@ SpatialFit fit(const Image& image, const SpatialOptions& options, const SpatialD
   const Index k = options.n_clusters;
   check_settings(options, spec.model);
   check_job(options, image, out, k);
+  check_channels(spec.model, image);
   Executor executor(options.run);
   SpatialFit result = unfitted(options, bool(image.neighbors));
   SpatialModel& model = result.model;
@@ -185,6 +186,7 @@ SpatialFit fit(ChunkSource& chunks, const SpatialOptions& options) {
 Tally answer(const ChunkRequest& request, const Image& chunk, const RunOptions& run) {
   const SpatialSettings& settings = request.settings;
   check_settings(settings, request.metric);
+  check_channels(request.metric, chunk);
   check_for_chunks(settings);
   if (!chunk.placement) refuse("A chunk needs its placement in the whole image.");
   if (chunk.known_labels || chunk.priors || chunk.neighbors) {

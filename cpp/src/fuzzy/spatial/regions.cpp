@@ -84,6 +84,17 @@ class Patches {
   std::vector<Index> next_;
 };
 
+// A prior of 0 rules a cluster out, unless all of the pixel's priors are 0.
+void mark_ruled_out(const Pixels& pixels, Index pixel, std::vector<double>& priors,
+                    std::vector<bool>& ruled_out) {
+  const Index k = static_cast<Index>(priors.size());
+  for (Index j = 0; j < k; ++j) pixels.read_from(pixels.image.priors, {0, pixel, 1}, j, &priors[j]);
+  if (*std::max_element(priors.begin(), priors.end()) == 0) return;
+  for (Index j = 0; j < k; ++j) {
+    if (priors[j] == 0) ruled_out[j] = true;
+  }
+}
+
 }  // namespace
 
 void absorb_small_patches(const Neighborhood& neighborhood, Index least,
@@ -110,7 +121,8 @@ void absorb_small_patches(const Neighborhood& neighborhood, Index least,
   }
 
   std::vector<Index> border;
-  std::vector<double> belonging(memberships.cols);
+  std::vector<double> belonging(memberships.cols), priors(memberships.cols);
+  std::vector<bool> ruled_out;
   for (Index turn = 0; !queue.empty(); ++turn) {
     if (turn % 4096 == 0) executor.checkpoint();
     const Index size = queue.top().first, root = queue.top().second;
@@ -118,16 +130,20 @@ void absorb_small_patches(const Neighborhood& neighborhood, Index least,
     if (!patches.is_root(root) || patches.size(root) != size) continue;
     border.clear();
     std::fill(belonging.begin(), belonging.end(), 0);
+    ruled_out.assign(belonging.size(), false);
     double known = -1;
     patches.for_each_member(root, [&](Index pixel) {
       if (pixels.image.known_labels && known < 0) {
         pixels.read_from(pixels.image.known_labels, {0, pixel, 1}, 0, &known);
       }
+      if (pixels.image.priors) mark_ruled_out(pixels, pixel, priors, ruled_out);
       for (Index j = 0; j < memberships.cols; ++j) belonging[j] += cell(memberships, pixel, j);
       contacts.for_each(pixel, [&](Index other) {
         if (labels[other] >= 0 && labels[other] != labels[root]) border.push_back(other);
       });
     });
+    const auto is_barred = [&](Index other) -> bool { return ruled_out[labels[other]]; };
+    border.erase(std::remove_if(border.begin(), border.end(), is_barred), border.end());
     if (border.empty() || known >= 0) continue;
     const std::int32_t label =
         labels[*std::max_element(border.begin(), border.end(), [&](Index a, Index b) {

@@ -63,6 +63,12 @@ void check_settings(const SpatialSettings& settings, const FuzzyModel& model) {
   }
 }
 
+void check_channels(const FuzzyModel& model, const Image& image) {
+  if (!traits_of(model).angular || image.values.channels != 1) return;
+  refuse("metric='", name_of(model.metric),
+         "' needs at least 2 channels, but X has 1. Use metric='euclidean', or set channel_axis.");
+}
+
 void check_job(const SpatialSettings& settings, const Image& image, const SpatialDestination& out,
                Index n_clusters) {
   if (!out.runs.empty()) refuse("A SpatialDestination takes no runs: it has a row for each pixel.");

@@ -13,6 +13,7 @@ inline bool is_flicm(const SpatialSettings& settings) {
 FitSpec spatial_spec(const SpatialOptions& options);
 
 void check_settings(const SpatialSettings& settings, const FuzzyModel& model);
+void check_channels(const FuzzyModel& model, const Image& image);
 void check_job(const SpatialSettings& settings, const Image& image, const SpatialDestination& out,
                Index n_clusters);
 // Refuses the settings that need the whole image.
