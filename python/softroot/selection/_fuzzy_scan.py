@@ -23,6 +23,8 @@ DISTINCT = 3.5
 #: A curved band can pass that test with no gap in it. But it has a border share near 0.2, and
 #: Gaussians that are 4.4 standard deviations apart have this.
 CROWDED = 0.1
+#: A border that is this crowded runs through the middle of a group, as when a Gaussian is halved.
+HALVED = 0.3
 FIT_ARGUMENTS = ("sample_weight", "mask", "neighbors", "spacing")
 
 _SHOWN = ("cautious_separation", "border_share", "silhouette", "variance_ratio", "center_distance")
@@ -147,7 +149,7 @@ def _silhouette(trial: _Trial) -> float:
 
 
 def _peak(trials: list[_Trial], group: list[int]) -> int | None:
-    """Find where two indices with opposite biases agree, unless that is at an end of the range."""
+    """Find where two indices with opposite biases agree, if they do."""
     sound = [i for i in group if trials[i].k > 1 and not trials[i].coincident]
     if not sound:
         return None
@@ -155,7 +157,10 @@ def _peak(trials: list[_Trial], group: list[int]) -> int | None:
     ratios = {i: trials[i].figures["variance_ratio"] for i in sound}
     tried = [trials[i].k for i in group if trials[i].k > 1]
     agreed = not any(ratio > ratios[peak] for ratio in ratios.values())
-    return peak if agreed and min(tried) < trials[peak].k < max(tried) else None
+    # Both indices rise without end on even data, so the last fit must also be well separated.
+    separated = trials[peak].figures["cautious_separation"] >= DISTINCT
+    inside = min(tried) < trials[peak].k and (trials[peak].k < max(tried) or separated)
+    return peak if agreed and inside and trials[peak].figures["border_share"] < HALVED else None
 
 
 def _choose(trials: list[_Trial], group: list[int], otherwise: Callable[[_Trial], float]) -> int:
