@@ -64,6 +64,7 @@ void every_model(Index n, Index d) {
   finds_the_groups<PossibilisticFuzzyOptions>("possibilistic fuzzy", points);
   finds_the_groups<MiniBatchOptions>("mini-batch", points);
   KernelOptions kernel;
+  kernel.kernel = Kernel::rbf;
   kernel.n_landmarks = 30;
   finds_the_groups("Nystroem", points, kernel);
   if (n > 1000) return;
