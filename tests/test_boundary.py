@@ -76,8 +76,8 @@ def use_everything():
     sr.FuzzyCMeans(random_state=0).fit(da.from_array(X, 45))
     sr.SpatialFuzzyCMeans(random_state=0).fit(da.from_array(X, 45))
     sr.FuzzyCMeans(random_state=0).fit(sparse.csr_array(X), sample_weight=np.ones(90))
-    for estimator in (sr.FuzzyCMeans, sr.KernelFuzzyCMeans):
-        metrics.report(estimator(random_state=0).fit(X), X, np.arange(90) % 2)
+    for model in (sr.FuzzyCMeans(), sr.KernelFuzzyCMeans(), sr.KernelFuzzyCMeans(kernel="rbf")):
+        metrics.report(model.set_params(random_state=0).fit(X), X, np.arange(90) % 2)
     _core.config(), _core.release_threads()
 
 
