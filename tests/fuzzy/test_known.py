@@ -227,3 +227,14 @@ def test_priors_may_have_nullable_columns():
 def test_priors_refuse_a_repeated_column():
     with pytest.raises(ValueError, match="columns of priors must each name another cluster"):
         FuzzyCMeans(3).fit(X, priors=pd.DataFrame(PRIORS, columns=list("aab")))
+
+
+@pytest.mark.parametrize("kind", [GathGeva, GustafsonKessel])
+def test_a_covariance_does_not_collapse_onto_fewer_labels_than_columns(kind):
+    truth = np.arange(600) % 2
+    rows = np.random.default_rng(0).normal(truth[:, None], 1, (600, 30))
+    fitted = kind(2, random_state=0).fit(
+        rows, known_labels=np.where(np.arange(600) < 10, truth, -1)
+    )
+    assert np.mean(fitted.labels_ == truth) > 0.9
+    assert 0 < fitted.result_.labelled_pull < 0.1

@@ -64,7 +64,8 @@ class FuzzyResult(Result):
         The classes of ``known_labels``, or the columns of ``priors``; None for a free cluster.
     labelled_pull : float
         The labelled rows' share of the pull on their centres: at least 0.5, or 1 if the other rows
-        would make them fit worse. 0 without ``known_labels``.
+        would make them fit worse. With covariances, their unweighted share. 0 without
+        ``known_labels``.
     coincident_clusters : tuple of tuple of int
         Groups of clusters that cannot be told apart. Empty for a sound fit.
     n_features_in : int

@@ -134,8 +134,10 @@ Descent fit_guided(const TiledData& data, const TiledData& reserve, const FuzzyO
   }
 
   // As mere starts, a few labels are forgotten. So they get as much pull as all the other points.
+  // A covariance, though, would collapse onto so few heavy points.
   GuidedData guided(data, k);
-  if (!anchored.empty()) {
+  const bool boosted = !anchored.empty() && !geometry.traits.has_covariances;
+  if (boosted) {
     const Sums first = guided.sums(geometry.prepare(starts[0]), rule);
     for (const Index j : anchored) {
       guided.boosts[j] = std::max(first.masses()[j] / hints.labelled_weights[j] - 1, 1.0);
@@ -154,7 +156,7 @@ Descent fit_guided(const TiledData& data, const TiledData& reserve, const FuzzyO
 
   // Where classes are not clusters, the other points lead the centres astray, and the labelled ones
   // show it. A covariance cannot do without the others, though.
-  if (!anchored.empty() && !geometry.traits.has_covariances && options.tol > 0) {
+  if (boosted && options.tol > 0) {
     constexpr double kRounding = 1e-5;
     const State on_labels = hints.moved(best.state, false);
     if (hints.error(best.state, rule) > (1 + kRounding) * hints.error(on_labels, rule)) {
@@ -164,8 +166,13 @@ Descent fit_guided(const TiledData& data, const TiledData& reserve, const FuzzyO
     }
   }
   if (!given && !has_priors) sort_free_clusters(geometry, free, best.state);
-  report.objective =
-      geometry.to_objective(guided.sums(geometry.prepare(best.state), rule).objective());
+  const Sums last = guided.sums(geometry.prepare(best.state), rule);
+  report.objective = geometry.to_objective(last.objective());
+  if (!anchored.empty() && !boosted) {
+    double labelled = 0, all = 0;
+    for (const Index j : anchored) labelled += hints.labelled_weights[j], all += last.masses()[j];
+    report.labelled_pull = std::min(labelled / all, 1.0);
+  }
   return best;
 }
 
