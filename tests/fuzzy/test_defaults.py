@@ -165,6 +165,16 @@ def test_auto_noise_keeps_a_remote_group(model):
     assert agreement(model(3, noise="auto"), points, labels) == 1
 
 
+@pytest.mark.parametrize("k", [8, 10, 12])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_spare_cluster_does_not_inflate_auto_noise(k, seed):
+    points = make_blobs(30_000, 5, centers=7, random_state=seed)[0]
+    points[:300] = np.random.default_rng(seed).normal(0, 300, (300, 5))
+    model = sr.FuzzyCMeans(k, noise="auto", random_state=0).fit(points)
+    assert model.noise_ < 25
+    assert (model.labels_[:300] == -1).all()
+
+
 def topics(rng, n=600, d=200):
     spread = rng.uniform(0.4, 1.3, (n, 1))
     return rng.normal(size=(3, d))[np.arange(n) % 3] + spread * rng.normal(size=(n, d))

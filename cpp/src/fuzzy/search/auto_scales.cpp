@@ -74,6 +74,20 @@ double reach_of(const std::vector<Costed>& points) {
   return kGross * std::max(majority, quantile(within(points, kGross * majority), kMost));
 }
 
+// A spare cluster settles on an outlier or two, and says nothing of the distances between groups.
+State without_strays(const TiledData& data, const State& state, double reach) {
+  constexpr double kLeastRows = 5, kShareOfUsual = 0.1;
+  const Sums sums = data.sums(data.geometry().prepare(state), hard_rule(reach), false);
+  const double least = sums.masses().sum() *
+                       std::min(kLeastRows / data.points().rows(), kShareOfUsual / state.rows());
+  State kept(state.rows(), state.cols());
+  Index n_kept = 0;
+  for (Index j = 0; j < state.rows(); ++j) {
+    if (!(sums.masses()[j] < least)) kept.row(n_kept++) = state.row(j);
+  }
+  return kept.topRows(n_kept);
+}
+
 }  // namespace
 
 State hard_clusters(const TiledData& sample, const Starts& starts, Index k, double noise_cost,
@@ -110,7 +124,10 @@ double default_noise_cost(const TiledData& sample, const Pilot& pilot, Index k) 
   // Then the mean cost between inliers and clusters (Dave 1991), but at least twice the distance to
   // the clusters' own fringes: any less would shave the tail off a skewed cluster and move it.
   const double near = std::max(limit / 4, geometry.least_cost());
-  const auto points = cost_points(sample, pilot(k, near));
+  const State clusters = pilot(k, near);
+  const double reach =
+      std::clamp(reach_of(cost_points(sample, clusters)), geometry.least_cost(), near);
+  const auto points = cost_points(sample, without_strays(sample, clusters, reach));
   const auto inliers = within(points, near);
   const double fringe = quantile(within(inliers, reach_of(inliers)), 0.999);
   const double cost =
