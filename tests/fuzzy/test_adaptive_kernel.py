@@ -91,3 +91,13 @@ def test_a_report_skips_rows_with_no_data(kernel):
     X = make_blobs(200, centers=[[0, 0], [9, 0]], random_state=0)[0]
     X[4] = np.nan
     assert sr.metrics.report(fitted(X, kernel=kernel), X)["silhouette"] > 0.5
+
+
+@pytest.mark.parametrize("size", [30, 60])
+def test_clumps_that_no_link_joins_are_grouped_by_distance(size):
+    rng = np.random.default_rng(0)
+    clumps, labels = make_blobs(24, centers=[[0, 0], [20, 0], [0, 20]], random_state=0)
+    X = clumps.repeat(size, axis=0) + rng.normal(0, 0.001, (24 * size, 2))
+    model = fitted(np.vstack([X, [[-5, -5]]]), 3)
+    assert adjusted_rand_score([*labels.repeat(size), 0], model.labels_) == 1
+    assert adjusted_rand_score(labels, model.predict(clumps + 0.1)) == 1

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "fuzzy/solve/eigenvectors.hpp"
 #include "kernels/kernels.hpp"
@@ -80,6 +81,78 @@ Neighbors nearest_neighbors(const RowMajor& points, Index count, Executor& execu
     }
   });
   return neighbors;
+}
+
+using Pieces = std::vector<std::vector<Index>>;
+
+// The sets of points that links join, apart from strays: those that fill less than half of a
+// neighbourhood.
+Pieces pieces_of(const Neighbors& neighbors, Index count) {
+  constexpr double kBroken = 20;  // The exponent at which a link is far below the faint ones.
+  const auto n = static_cast<Index>(neighbors.size());
+  std::vector<Index> parents(n);
+  std::iota(parents.begin(), parents.end(), 0);
+  const auto root = [&](Index i) {
+    while (parents[i] != i) i = parents[i] = parents[parents[i]];
+    return i;
+  };
+  const auto unit = [&](Index i) { return std::sqrt(neighbors[i][count / 2].distance); };
+  for (Index i = 0; i < n; ++i) {
+    for (Index rank = 0; rank < count; ++rank) {
+      const auto [distance, other] = neighbors[i][rank];
+      if (distance > kBroken * unit(i) * unit(other)) continue;
+      const Index joined = root(other);
+      parents[root(i)] = joined;
+    }
+  }
+  Pieces pieces(n);
+  for (Index i = 0; i < n; ++i) pieces[root(i)].push_back(i);
+  const auto is_stray = [&](const auto& piece) { return 2 * Index(piece.size()) <= count; };
+  pieces.erase(std::remove_if(pieces.begin(), pieces.end(), is_stray), pieces.end());
+  return pieces;
+}
+
+// Joins pieces by Ward's rule until k are left, and gives each an axis. Strays go to the nearest.
+RowMajor joined_pieces(const RowMajor& points, const Eigen::ArrayXd& weights, Pieces pieces,
+                       Index k, Executor& executor) {
+  Index n = static_cast<Index>(pieces.size());
+  RowMajor means = RowMajor::Zero(n, points.cols());
+  std::vector<double> masses(n);
+  for (Index a = 0; a < n; ++a) {
+    for (const Index i : pieces[a]) {
+      masses[a] += weights[i];
+      means.row(a) += weights[i] / masses[a] * (points.row(i) - means.row(a));
+    }
+  }
+  for (; n > k; --n) {
+    executor.checkpoint();
+    Index into = 0, from = 1;
+    double least = HUGE_VAL;
+    for (Index b = 1; b < n; ++b) {
+      for (Index a = 0; a < b; ++a) {
+        const double cost =
+            (means.row(a) - means.row(b)).squaredNorm() / (1 / masses[a] + 1 / masses[b]);
+        if (cost < least) least = cost, into = a, from = b;
+      }
+    }
+    masses[into] += masses[from];
+    means.row(into) += masses[from] / masses[into] * (means.row(from) - means.row(into));
+    pieces[into].insert(pieces[into].end(), pieces[from].begin(), pieces[from].end());
+    pieces[from].swap(pieces[n - 1]);
+    masses[from] = masses[n - 1];
+    means.row(from) = means.row(n - 1);
+  }
+  RowMajor coordinates = RowMajor::Zero(points.rows(), k);
+  for (Index a = 0; a < k; ++a) {
+    for (const Index i : pieces[a]) coordinates(i, a) = 1;
+  }
+  for (Index i = 0; i < points.rows(); ++i) {
+    if (coordinates.row(i).sum() > 0) continue;
+    Index nearest = 0;
+    (means.topRows(k).rowwise() - points.row(i)).rowwise().squaredNorm().minCoeff(&nearest);
+    coordinates(i, nearest) = 1;
+  }
+  return coordinates;
 }
 
 // The links between each point and its nearest, over the roots of both ends' degrees.
@@ -160,8 +233,12 @@ std::vector<SpectralEmbedding> spectral_embeddings(const RowMajor& points,
 
   // More neighbours than a group has points would join the groups.
   const Index most = std::min(n - 1, std::max(n / k, kFewestNeighbors));
-  const Neighbors neighbors =
-      nearest_neighbors(points, std::min(kGraphKinds[0].n_neighbors, most), executor);
+  const Index widest = std::min(kGraphKinds[0].n_neighbors, most);
+  const Neighbors neighbors = nearest_neighbors(points, widest, executor);
+  // Eigenvectors would join more than k pieces at random, however far apart they lie.
+  if (Pieces pieces = pieces_of(neighbors, widest); static_cast<Index>(pieces.size()) > k) {
+    return {{joined_pieces(points, shares, std::move(pieces), k, executor), widest}};
+  }
   std::vector<SpectralEmbedding> embeddings(std::size(kGraphKinds));
   executor.for_each(std::size(kGraphKinds), [&](Index i, int) {
     GraphKind kind = kGraphKinds[i];
