@@ -38,6 +38,7 @@ def said(model, data):
         (sr.FuzzyCMeans(3), FRAME.assign(key=RNG.permutation(300) + 1), "'key' looks like row"),
         (sr.GathGeva(3), FRAME.assign(key=RNG.integers(1, 9, 300).cumsum()), "'key' looks like"),
         (sr.FuzzyCMeans(3), FRAME.assign(mass=RNG.normal(4000, 800, 300)), "'mass' alone decides"),
+        (sr.FuzzyCMeans(3), FRAME.assign(key=1000 * np.arange(300)[::-1]), "'key' looks like"),
         (sr.KernelFuzzyCMeans(3, gamma=100), X, "gamma=100 isolates"),
     ],
 )
@@ -54,6 +55,7 @@ def test_a_mistake_is_named_once(model, data, words):
         (sr.FuzzyCMeans(2), make_blobs([270, 30], centers=[[0, 0], [500, 0]], random_state=0)[0]),
         (sr.FuzzyCMeans(3), RNG.lognormal(size=(2000, 3))),
         (sr.KernelFuzzyCMeans(3, kernel="rbf"), X),
+        (sr.FuzzyCMeans(3), np.sort(RNG.lognormal(12, 0.5, (60, 2)), axis=0).round()),
     ],
 )
 def test_sound_input_passes_in_silence(model, data):

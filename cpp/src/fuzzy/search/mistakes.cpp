@@ -12,11 +12,16 @@ namespace {
 // In fewer rows, any of these patterns can be chance.
 constexpr Index kLeastRowsToJudge = 20;
 
-// Whole numbers that rise or fall all the way, or that take each of n successive values once.
+// Whole numbers that take each of n successive values once, or that rise or fall all the way. So
+// does a measurement that the table is sorted by, but its steps are uneven, and it has ties unless
+// its values lie far apart.
 bool numbers_the_rows(const MatrixView& x, Index f, double least, double greatest) {
   const Index n = x.rows;
   if (!(greatest - least >= n - 1) || least != std::floor(least)) return false;
   const bool successive = greatest - least == n - 1, rising = cell(x, 0, f) == least;
+  constexpr double kSureOfTies = 4;  // The number that chance would give.
+  const bool crowded = 0.5 * n * n / (greatest - least) >= kSureOfTies;
+  const double step = (greatest - least) / (n - 1);
   std::vector<bool> seen(successive ? n : 0);
   for (Index row = 0; row < n; ++row) {
     const double value = cell(x, row, f);
@@ -25,8 +30,9 @@ bool numbers_the_rows(const MatrixView& x, Index f, double least, double greates
       const auto place = static_cast<Index>(value - least);
       if (seen[place]) return false;
       seen[place] = true;
-    } else if (row > 0 && !(rising ? value > cell(x, row - 1, f) : value < cell(x, row - 1, f))) {
-      return false;
+    } else if (row > 0) {
+      const double gain = (rising ? 1 : -1) * (value - cell(x, row - 1, f));
+      if (!(crowded ? gain > 0 : gain == step)) return false;
     }
   }
   return true;
