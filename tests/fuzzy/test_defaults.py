@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.sparse import csr_array
 from sklearn.base import clone
-from sklearn.datasets import make_blobs
+from sklearn.datasets import load_breast_cancer, load_wine, make_blobs
 from sklearn.metrics import adjusted_rand_score
 
 import softroot as sr
@@ -214,3 +214,12 @@ def test_an_empty_document_has_no_data(model, container):
     assert sr.metrics.report(fitted, container(documents))["silhouette"] > 0.9
     with pytest.raises(ValueError, match="only 0 with data"):
         fitted.fit(container(documents[600:]))
+
+
+@pytest.mark.parametrize("model", [sr.GustafsonKessel, sr.GathGeva])
+@pytest.mark.parametrize(("load", "k"), [(load_wine, 3), (load_breast_cancer, 2)])
+def test_a_start_that_only_fits_the_noise_better_does_not_win(model, load, k):
+    """With few rows for each covariance, the lowest objective has the wrong groups."""
+    data, labels = load(return_X_y=True)
+    for seed in range(5):
+        assert adjusted_rand_score(labels, model(k, random_state=seed).fit_predict(data)) > 0.7

@@ -70,6 +70,28 @@ std::vector<Descent> race(const TiledData& data, const Rule& rule, const SearchP
   return runs;
 }
 
+// With few points for each covariance, some start will always fit the noise better than the groups
+// do. So the first start, from k-means, stands unless another gains more than chance would: half a
+// unit of log-likelihood for each of k r (r + 3) / 2 parameters. A scale is n r / 2 such units.
+std::vector<Descent> race_against_first(const TiledData& data, const Rule& rule,
+                                        const SearchPlan& plan, Index n_starts, Index first_heat) {
+  Random random(plan.seed, 0);
+  Descent first =
+      descend(data, data, rule, starting_at(plan.starts(plan.k, 0, rule, random)), plan.stopping);
+  const double r = data.geometry().encoded_rows, n = data.points().rows();
+  const double to_beat = first.objective() - first.scale * plan.k * (r + 3) / (2 * n);
+  SearchPlan others = plan;
+  others.starts = [&](Index k, Index number, const Rule& own_rule, Random& own_random) {
+    return plan.starts(k, number + 1, own_rule, own_random);
+  };
+  std::vector<Descent> runs = race(data, rule, others, n_starts - 1, first_heat);
+  const auto falls_short = [&](const Descent& run) { return !(run.objective() < to_beat); };
+  runs.erase(std::remove_if(runs.begin(), runs.end(), falls_short), runs.end());
+  runs.push_back(std::move(first));
+  rank(runs, data, rule);
+  return runs;
+}
+
 }  // namespace
 
 void rank(std::vector<Descent>& runs, const PassSource& data, const Rule& rule) {
@@ -141,7 +163,8 @@ SearchOutcome search(const TiledData& data, const Rule& rule, const SearchPlan& 
   const Index heat = std::max<Index>(iterations / n_starts, effort.least_heat);
   data.executor().begin_stage("search",
                               static_cast<Index>(plan.budget) + n_starts * effort.least_heat);
-  SearchOutcome outcome{race(data, rule, plan, n_starts, heat), n_starts};
+  const auto contest = can_relocate(data) || n_starts == 1 ? race : race_against_first;
+  SearchOutcome outcome{contest(data, rule, plan, n_starts, heat), n_starts};
   std::vector<Descent>& runs = outcome.optima;
   if (known) {
     runs.push_back(std::move(*known));
@@ -155,7 +178,7 @@ SearchOutcome search(const TiledData& data, const Rule& rule, const SearchPlan& 
   const bool settled = n_starts < effort.most_starts &&
                        std::count_if(runs.begin(), runs.end(), like_first) == n_starts;
   const Index n_chains =
-      n_starts == 1 || settled || data.n_blocks(plan.k) >= kLargePass ? 1 : kWinners;
+      runs.size() == 1 || settled || data.n_blocks(plan.k) >= kLargePass ? 1 : kWinners;
   std::vector<Relocations> counts(n_chains);
   side_by_side(data, plan.k, n_chains, [&](Index i) {
     SearchPlan own = plan;
