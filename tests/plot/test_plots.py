@@ -92,6 +92,12 @@ def test_names_are_shown_as_they_are(ax):
     assert ax.get_legend().get_texts()[0].get_text() == "_low"
 
 
+def test_known_classes_name_the_clusters(ax):
+    model = FuzzyCMeans(3, random_state=0).fit(X, known_labels=["oak", "ash"] + [None] * 298)
+    plot.points(model, X, ax=ax)
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["ash", "oak", "2"]
+
+
 def test_profiles_put_the_surest_lines_on_top(ax):
     model = FuzzyCMeans(random_state=0).fit(X)
     plot.profiles(model, X, clusters=1, max_lines=300, ax=ax)

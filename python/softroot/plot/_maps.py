@@ -46,7 +46,7 @@ def membership_map(
     """
     u, placing = _plane(model, shape, plane, axis)
     k = u.shape[-1]
-    texts = _style.cluster_names(names, k)
+    texts = _style.cluster_names(names, k, model)
     if cluster is not None:
         if cluster not in range(k):
             raise ValueError(f"cluster must be from 0 to {k - 1}, or None, got {cluster!r}.")

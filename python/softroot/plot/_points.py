@@ -53,7 +53,7 @@ def points(
     Axes
     """
     data = Applied(model, X, **where)
-    texts = _style.cluster_names(names, data.k)
+    texts = _style.cluster_names(names, data.k, data.result)
     rows, u = sample(data, max_points)
     columns = _columns(data, features)
     xy, axis_names = _coordinates(data, rows, u, columns) if columns else _projection(data, rows)

@@ -77,7 +77,7 @@ def profiles(
     chosen = np.arange(data.k) if clusters is None else np.atleast_1d(clusters)
     if not chosen.size or chosen.dtype.kind not in "iu" or not np.isin(chosen, range(data.k)).all():
         raise ValueError(f"clusters must be from 0 to {data.k - 1}, got {clusters!r}.")
-    texts = _style.cluster_names(names, data.k)
+    texts = _style.cluster_names(names, data.k, data.result)
     rows, u = sample(data, _MOST_COUNTED)
     labels = harden(u)[0]
     as_bars = _wants_bars(data, kind, times, rows)

@@ -102,8 +102,11 @@ def name_ticks(axis: Any, names: Sequence[Any], most: int = 60, at: Any = None) 
     axis.set_tick_params(labelrotation=90 * crowded, labelsize=8 if len(labels) > 15 else 9)
 
 
-def cluster_names(names: Iterable[Any] | None, n_clusters: int) -> list[str]:
-    """Check the clusters' names; by default they are their numbers."""
+def cluster_names(names: Iterable[Any] | None, n_clusters: int, model: Any = None) -> list[str]:
+    """Check the clusters' names; by default they are those of the model, or their numbers."""
+    own = getattr(getattr(model, "result_", model), "cluster_names", None)
+    if names is None and isinstance(own, tuple):
+        names = [number if name is None else name for number, name in enumerate(own)]
     texts = [as_text(name) for name in (range(n_clusters) if names is None else names)]
     if len(texts) != n_clusters:
         raise ValueError(
