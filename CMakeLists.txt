@@ -52,11 +52,20 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpp/src/*.cpp)
 list(FILTER core_sources EXCLUDE REGEX "cpp/src/kernels/kernel_table.cpp$")
 target_sources(softroot PRIVATE ${core_sources})
 # Eigen's templates take longer to compile than our own code, so each part of the core is compiled
-# as one file. Names that are local to a file must therefore differ within a part.
+# in batches, and names that are local to a file must differ within a part. One batch for a whole
+# part would leave the other cores idle.
+set(files_in_batch 28)
 set_target_properties(softroot PROPERTIES UNITY_BUILD ${SOFTROOT_UNITY} UNITY_BUILD_MODE GROUP)
+set(position 0)
 foreach(source IN LISTS core_sources)
   string(REGEX REPLACE ".*/cpp/src/([a-z]+)/.*" "\\1" part "${source}")
-  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${part})
+  if(NOT part STREQUAL previous_part)
+    set(position 0)
+    set(previous_part ${part})
+  endif()
+  math(EXPR batch "${position} / ${files_in_batch}")
+  math(EXPR position "${position} + 1")
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${part}_${batch})
 endforeach()
 include(cpp/cmake/kernels.cmake)
 

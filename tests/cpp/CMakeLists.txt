@@ -18,8 +18,6 @@ if(SOFTROOT_SOURCE AND CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
     target_compile_options(${target} PRIVATE -O1 -fno-sanitize-address-use-after-scope
                            -fno-sanitize=null,alignment,pointer-overflow,object-size,vptr)
   endforeach()
-  # Instrumenting the whole core as one file would take minutes and gigabytes.
-  set_target_properties(softroot PROPERTIES UNITY_BUILD_MODE BATCH UNITY_BUILD_BATCH_SIZE 24)
 endif()
 
 file(GLOB programs CONFIGURE_DEPENDS *.cpp ${MORE_PROGRAMS}/more_*.cpp)
